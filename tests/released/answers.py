@@ -1,10 +1,10 @@
-"""Run the scripts, and hold what they answer against what release 0.1.0 answered.
+"""Run each release's scripts, and hold what they answer against what that release answered.
 
 `python -m tests.released.answers` lists every difference, also those that a release is free to make.
-With `record`, it writes answers.jsonl and any refset that is missing. That needs the release's code:
+With `record RELEASE`, it writes RELEASE.jsonl and any refset that is missing. That needs the release's code:
 
-    git worktree add ../released f64a728
-    PYTHONPATH=../released:. python -P -m tests.released.answers record
+    git worktree add ../released dcd1481
+    PYTHONPATH=../released:. python -P -m tests.released.answers record dcd1481
 """
 
 import json
@@ -17,23 +17,28 @@ from contextlib import chdir, redirect_stdout
 from pathlib import Path
 
 from mmdcli.cli.main import run
-from tests.released import scripts, tables
+from tests.released import dcd1481, f64a728, tables
 
-RECORD = Path(__file__).with_name("answers.jsonl")
-SCRIPTS = {
-    **{line: line for line in scripts.ON_TABLES + scripts.ON_SAVED_REFSETS},
-    **{call.__name__: call for call in scripts.CALLS},
-}
+RELEASES = {"f64a728": f64a728, "dcd1481": dcd1481}
 SETS = ("files", "metrics", "attributes")  # more may come, and none may go
 
 
-def recorded():
-    return dict(map(json.loads, RECORD.read_text().splitlines()))
+def scripts(release):
+    own = RELEASES[release]
+    return {line: line for line in own.ON_TABLES + own.ON_SAVED_REFSETS} | {c.__name__: c for c in own.CALLS}
+
+
+def recorded(release):
+    return dict(map(json.loads, _record_of(release).read_text().splitlines()))
+
+
+def _record_of(release):
+    return Path(__file__).with_name(f"{release}.jsonl")
 
 
 def answer(script):
     """In a folder that `tables.write` has filled."""
-    for old in Path().glob("out.*"):
+    for old in [*Path().glob("out.*"), *Path().glob("new.refset")]:
         old.unlink()
     if callable(script):
         result = script()
@@ -100,23 +105,24 @@ def _short(value, key=""):
     return float(f"{value:.7g}") if isinstance(value, float) else value
 
 
-def _record(folder):
-    for name, arguments in scripts.REFSETS.items():
-        if not (path := tables.FIXTURES / f"format1_{name}.refset").exists():
-            assert run(["refset", "build", *shlex.split(arguments), "-qo", str(path)]) == (0, None)
+def _record(release, folder):
+    for name, script in RELEASES[release].REFSETS.items():
+        if not (path := tables.FIXTURES / f"format{RELEASES[release].FORMAT}_{name}.refset").exists():
+            assert answer(script.format(shlex.quote(str(path))))["code"] == 0
     tables.write(folder)
-    lines = [json.dumps([name, answer(script)], separators=(",", ":")) for name, script in SCRIPTS.items()]
-    RECORD.write_text("\n".join(lines) + "\n")
+    answers = ([name, answer(script)] for name, script in scripts(release).items())
+    _record_of(release).write_text("".join(json.dumps(one, separators=(",", ":")) + "\n" for one in answers))
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         tables.write(Path(folder))
-        if sys.argv[1:] == ["record"]:
-            return _record(Path(folder))
-        for name, old in recorded().items():
-            for difference in differences(old, answer(SCRIPTS[name])):
-                print(f"{name}\n    {difference}")
+        if sys.argv[1:2] == ["record"]:
+            return _record(sys.argv[2], Path(folder))
+        for release in RELEASES:
+            for name, old in recorded(release).items():
+                for difference in differences(old, answer(scripts(release)[name])):
+                    print(f"{name}\n    {difference}")
 
 
 if __name__ == "__main__":

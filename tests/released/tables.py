@@ -1,6 +1,8 @@
 """The tables that the released answers were recorded on. Changing one means recording them again."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +47,24 @@ def days(first, last, shift=0.0):
     )
 
 
+def deliveries(first, last, factor=1.0):
+    """Parcels on these days of March, with an id, a time of day and a remark."""
+
+    def day(number):
+        rng, table = np.random.default_rng(number), parcels(90, 200 + number)
+        seconds = np.sort(rng.integers(6 * 3_600, 20 * 3_600, 90))
+        words = "left at the door with a neighbour after two calls signed for by reception".split()
+        return table.assign(
+            mass=(factor * table.mass).round(2),
+            fee=(factor * table.fee).round(2),
+            parcel_id=[f"P-{10_000 + 90 * number + i}" for i in range(90)],
+            at=pd.Timestamp(2024, 3, number) + pd.to_timedelta(seconds, "s"),
+            remark=[" ".join(rng.choice(words, 6)) for _ in range(90)],
+        )
+
+    return pd.concat(map(day, range(first, last + 1)), ignore_index=True)
+
+
 def labels(rows, seed, skew=1.0):
     rng = np.random.default_rng(seed)
     return pd.DataFrame(
@@ -78,6 +98,31 @@ def write(folder):
         "labels_same": labels(400, 6),
         "labels_moved": labels(400, 7, skew=3),
     }
+    other, delivery = parcels(1_500, 11), deliveries(17, 17)
+    few = np.arange(200) % 10 == 0
+    tables |= {
+        "deliveries": deliveries(1, 16),
+        "delivery": delivery,
+        "heavy_delivery": deliveries(17, 17, 2.2),
+        "next_heavy_delivery": deliveries(18, 18, 2.2),
+        "blank_delivery": delivery.assign(remark=delivery.remark.where(delivery.index % 2 == 0)),
+        "shouted_delivery": delivery.assign(remark=delivery.remark.str.upper()),
+        "repeated_delivery": delivery.assign(parcel_id=delivery.parcel_id.to_numpy()[delivery.index // 3]),
+        "west_moved": other.assign(mass=other.mass + 3 * (other.depot == "west")),
+        "dearer": other.assign(fee=other.fee + 2),
+        "stepped": pd.concat([days(1, 4), days(5, 8, shift=3)]),
+        "gaps": tables["same"].assign(mass=tables["same"].mass.where(np.arange(200) % 3 > 0)),
+        "sentinel": tables["same"].assign(mass=tables["same"].mass.mask(few, 99_999)),
+        "new_depot": tables["same"].assign(depot=tables["same"].depot.mask(few, "north")),
+        "renamed": tables["same"].rename(columns={"mass": "weight"}),
+    }
+    tables["moved"].to_json(folder / "moved.jsonl", orient="records", lines=True)
+    with closing(sqlite3.connect(folder / "parcels.db")) as database:
+        tables["moved"].to_sql("moved", database, index=False, if_exists="replace")
+    (folder / "jobs.toml").write_text(
+        '[jobs.calm]\nbaseline = "a.csv"\ncurrent = "same.csv"\n\n'
+        '[jobs.moved]\nbaseline = "a.csv"\ncurrent = "moved.csv"\ntolerance = 0.1\n'
+    )
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False)
     last_day = orders(80, 1).assign(time=pd.Timestamp("2024-03-15"))
@@ -100,3 +145,5 @@ def write(folder):
     (folder / "exact.toml").write_text('alpha = 0.01\n\n[test]\nmethod = "exact"\nexclude = ["zone"]\n')
     for refset in FIXTURES.glob("format1_*.refset"):
         shutil.copy(refset, folder / refset.name.removeprefix("format1_"))
+    for refset in FIXTURES.glob("format2_*.refset"):
+        shutil.copy(refset, folder)

@@ -1,11 +1,12 @@
-"""Scripts and refsets made with release 0.1.0 get the answers that it gave."""
+"""Scripts and refsets made with a release get the answers that it gave."""
 
 import pytest
 
-from tests.released import scripts, tables
-from tests.released.answers import SCRIPTS, answer, differences, recorded
+from tests.released import f64a728, tables
+from tests.released.answers import RELEASES, answer, differences, recorded, scripts
 
-RECORDED = recorded()
+RECORDED = {name: one for release in RELEASES for name, one in recorded(release).items()}
+SCRIPTS = {name: one for release in RELEASES for name, one in scripts(release).items()}
 
 # Every key keeps its type. These may change their value, because a later release may say or see more.
 WORDING = r"warnings|reason|advice|(findings|witness)\b.*|.*\.(reason|meaning|values)|columns\.histogram.*"
@@ -18,7 +19,7 @@ def free_values(name, released):
     result, free = released["json"] or {}, [WORDING, MORE_FAMILIES]
     if result.get("method") == "fused":
         free.append("p_value")
-    if name not in scripts.ON_SAVED_REFSETS and ("refset" in name or "by" in result):
+    if name not in f64a728.ON_SAVED_REFSETS and ("refset" in name or "by" in result):
         free += [NEWER_GATE, "format_version"]
     if all(column.get("limit") is None for column in result.get("columns", ())):
         free.append(WITHOUT_LIMITS)

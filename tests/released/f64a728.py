@@ -6,8 +6,10 @@ import pyarrow as pa
 import mmdcli
 from tests.released.tables import days, parcels
 
+FORMAT = 1
+
 # How the release saved tests/fixtures/format1_NAME.refset. It saved `days` and `bins` from `orders`.
-REFSETS = {
+_BUILT = {
     "plain": "a.csv --size 16",
     "periods": "days.csv --by day:day --exclude driver --keep 15 --sensitivity 1.5 --size 16",
     "categorical": "labels.csv --categorical code --size 16 --select coverage --weights uniform",
@@ -16,6 +18,7 @@ REFSETS = {
     "files": "week1.csv week2.csv week3.csv week4.csv --by file --where 'zone < 4' --size 8",
     "groups": "days.csv --group driver --exclude day --where 'driver < 150' --size 8",
 }
+REFSETS = {name: f"refset build {arguments} -o {{}}" for name, arguments in _BUILT.items()}
 
 _CSV = "--delimiter ';' --decimal , --encoding cp1252 --skip-rows 1 --no-header --na gone"
 
@@ -69,9 +72,9 @@ ON_TABLES = [
     "refset build a.csv -o new.refset -q --size 16 && test new.refset moved.csv --json",
     "refset build a.csv -o new.refset -q --size 16 && test new.refset same.csv --json --method refset",
     f"refset build a.txt -o new.refset -q {_CSV} && test new.refset moved.txt --json {_CSV}",
-    f"refset build {REFSETS['periods']} -o new.refset && refset show new.refset --json",
-    f"refset build {REFSETS['periods']} -o new.refset && test new.refset bad_day.csv --json",
-    f"refset build {REFSETS['periods']} -o new.refset && refset update new.refset day.csv --json --keep 14",
+    f"refset build {_BUILT['periods']} -o new.refset && refset show new.refset --json",
+    f"refset build {_BUILT['periods']} -o new.refset && test new.refset bad_day.csv --json",
+    f"refset build {_BUILT['periods']} -o new.refset && refset update new.refset day.csv --json --keep 14",
     "refset update periods.refset day.csv -o new.refset --json --by day:day --sensitivity 2 --seed 1",
     "refset update files.refset week5.csv -o new.refset --json --where 'zone < 4'",
     "refset update periods.refset day.csv -o new.refset -q && test new.refset bad_day.csv --json",
