@@ -15,12 +15,12 @@ import pandas as pd
 
 import mmdcli
 from benchmarks.measure import DATA, print_table
-from mmdcli.baseline.periods import thinned
-from mmdcli.core.watch import pooled_watches
+from mmdcli.columns.load import load
+from mmdcli.refset.periods import thinned
 from mmdcli.report.sentences import sentences
-from mmdcli.tables.execution.runner import ThreadRunner
-from mmdcli.tables.load import load
-from mmdcli.tables.options import ReadOptions
+from mmdcli.sources.execution.runner import ThreadRunner
+from mmdcli.sources.options import ReadOptions
+from mmdcli.stats.watch import pooled_watches
 from mmdcli.verdict.watch.judge import watch_findings
 
 PERIODS = {

@@ -18,7 +18,7 @@ from goodpoints.ctt import ctt
 import mmdcli
 from benchmarks.measure import print_table
 from benchmarks.peer_tests import p_value_alone
-from mmdcli.core.bandwidth import median_bandwidth
+from mmdcli.stats.bandwidth import median_bandwidth
 
 COLUMNS = 16
 SIGNAL = 6.5  # one column's shift times √rows: the full test then has a power near 0.85

@@ -23,9 +23,9 @@ from benchmarks.measure import hardware, print_table
 from mmdcli.api.periods import arrival
 from mmdcli.api.reading import open_runner
 from mmdcli.api.sides import load_against
-from mmdcli.core.evidence import Evidence
 from mmdcli.options import resolve
 from mmdcli.report.sentences import sentence
+from mmdcli.stats.evidence import Evidence
 from mmdcli.verdict.decide import decide
 from mmdcli.verdict.thresholds import Thresholds
 

@@ -15,8 +15,8 @@ from PIL import Image
 
 from benchmarks import reference_cases as cases
 from benchmarks.measure import print_table
-from mmdcli.core.kernels import Kernel
-from mmdcli.core.reference.walk import Walk, split_norms
+from mmdcli.stats.kernels import Kernel
+from mmdcli.stats.reference.walk import Walk, split_norms
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 VARIANTS = {

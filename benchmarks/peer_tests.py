@@ -11,7 +11,7 @@ from mmdcli.api.reading import load
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.run import measure
 from mmdcli.options import resolve
-from mmdcli.tables.execution.runner import ThreadRunner
+from mmdcli.sources.execution.runner import ThreadRunner
 
 ALPHA = 0.05
 

@@ -12,13 +12,13 @@ import pandas as pd
 
 from benchmarks import reference_cases as cases
 from benchmarks.measure import DATA, print_table
-from mmdcli.core.frame import Frame
-from mmdcli.core.reference.fit import PROBES, fit_reference
-from mmdcli.core.reference.walk import Walk
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.run import measure
 from mmdcli.options import resolve
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.reference.fit import PROBES, fit_reference
+from mmdcli.stats.reference.walk import Walk
 
 RECIPES = {
     f"{select}, {weights}": {"select": select, "weights": weights}

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mmdcli.core.frame import Frame
-from mmdcli.core.permutation import contrasts, p_value, permuted_labels
-from mmdcli.core.reference.fit import fit_reference
-from mmdcli.core.reference.options import PointOptions
-from mmdcli.core.reference.walk import Walk
-from mmdcli.core.reference.weights import diffusion_weights
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.permutation import contrasts, p_value, permuted_labels
+from mmdcli.stats.reference.fit import fit_reference
+from mmdcli.stats.reference.options import PointOptions
+from mmdcli.stats.reference.walk import Walk
+from mmdcli.stats.reference.weights import diffusion_weights
 
 ROWS, POINTS, PERMUTATIONS, ALPHA = 200, 25, 199, 0.05
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import faults
-from mmdcli.core.frame import Frame
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.relation import examine_relation
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.frame import Frame
 
 RELATIONS = {
     "linear": lambda x, rng: x[0] - x[1] + rng.normal(size=x.shape[1]),

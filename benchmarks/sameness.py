@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import mmdcli
-from mmdcli.core.frame import Frame, Labels, Schema
-from mmdcli.core.summary import Summary
+from mmdcli.stats.frame import Frame, Labels, Schema
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.sameness import bounded_effects
 
 MARGIN = 0.1

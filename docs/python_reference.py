@@ -77,7 +77,7 @@ def _about(thing: Any) -> str:
 
 def _members(thing: type) -> str:
     lines = []
-    if thing.__module__ == "mmdcli.results":
+    if thing.__module__.startswith(("mmdcli.results", "mmdcli.findings")):
         lines = [f"{field.name}: {_type(field.type)}" for field in dataclasses.fields(thing)]
     for name in ("to_dict", "describe", "save"):
         if method := getattr(thing, name, None):

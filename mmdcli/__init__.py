@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 # Each is loaded on first use, so that `mmdcli --help` does not pay for NumPy and Arrow.
 # Type checkers read __init__.pyi, which `python -m docs.make_reference` writes from this.
@@ -15,8 +15,12 @@ _EXPORTS = {
     "api.update": "update_refset",
     "api.decisions": "mute_refset accept_refset",
     "api.changing": "change_refset",
-    "results": "Comparison Score ScoreMatrix BandwidthChoice RefsetDescription ColumnResult FamilyResult "
-    "RuleResult Finding Ignored Witness Bound Equivalence BoundedEffect Copies",
+    "results.comparison": "Comparison ColumnResult FamilyResult RuleResult Witness",
+    "results.score": "Score ScoreMatrix BandwidthChoice",
+    "results.refset": "RefsetDescription",
+    "results.sameness": "Equivalence BoundedEffect Copies",
+    "results.base": "Ignored Bound",
+    "findings": "Finding",
     "errors": "InputError",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -5,21 +5,21 @@ from typing import Any, Literal
 
 from mmdcli.api.refset import Refset as Refset
 from mmdcli.errors import InputError as InputError
-from mmdcli.results import BandwidthChoice as BandwidthChoice
-from mmdcli.results import Bound as Bound
-from mmdcli.results import BoundedEffect as BoundedEffect
-from mmdcli.results import ColumnResult as ColumnResult
-from mmdcli.results import Comparison as Comparison
-from mmdcli.results import Copies as Copies
-from mmdcli.results import Equivalence as Equivalence
-from mmdcli.results import FamilyResult as FamilyResult
-from mmdcli.results import Finding as Finding
-from mmdcli.results import Ignored as Ignored
-from mmdcli.results import RefsetDescription as RefsetDescription
-from mmdcli.results import RuleResult as RuleResult
-from mmdcli.results import Score as Score
-from mmdcli.results import ScoreMatrix as ScoreMatrix
-from mmdcli.results import Witness as Witness
+from mmdcli.findings import Finding as Finding
+from mmdcli.results.base import Bound as Bound
+from mmdcli.results.base import Ignored as Ignored
+from mmdcli.results.comparison import ColumnResult as ColumnResult
+from mmdcli.results.comparison import Comparison as Comparison
+from mmdcli.results.comparison import FamilyResult as FamilyResult
+from mmdcli.results.comparison import RuleResult as RuleResult
+from mmdcli.results.comparison import Witness as Witness
+from mmdcli.results.refset import RefsetDescription as RefsetDescription
+from mmdcli.results.sameness import BoundedEffect as BoundedEffect
+from mmdcli.results.sameness import Copies as Copies
+from mmdcli.results.sameness import Equivalence as Equivalence
+from mmdcli.results.score import BandwidthChoice as BandwidthChoice
+from mmdcli.results.score import Score as Score
+from mmdcli.results.score import ScoreMatrix as ScoreMatrix
 
 __version__: str
 

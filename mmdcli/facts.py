@@ -16,8 +16,8 @@ class Fact:
 
     kind: str  # such as "shift", or "shift.vectors" for a variant that has words of its own
     columns: tuple[str, ...] = ()
-    figures: Mapping[str, Any] = field(default_factory=dict)  # counts, shares and names, always shown
-    examples: Mapping[str, Any] = field(default_factory=dict)  # cell values, which --hide-rows removes
+    figures: Mapping[str, Any] = field(default_factory=dict, hash=False)  # counts, shares and names
+    examples: Mapping[str, Any] = field(default_factory=dict, hash=False)  # cells, which --hide-rows removes
     drift: bool = False  # this fact alone counts as drift
 
     @property

@@ -7,21 +7,35 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "mmdcli"
-BASICS = {"errors", "facts", "files", "records", "results", "__version__"}
+BASICS = {"errors", "facts", "files", "findings", "records", "results", "__version__"}
 MAY_IMPORT = {
     "cli": {"api", "options", "report"},
-    "api": {"options", "tables", "methods", "verdict", "explain", "baseline", "core", "report"},
+    "api": {
+        "options",
+        "sources",
+        "columns",
+        "metrics",
+        "methods",
+        "stats",
+        "verdict",
+        "explain",
+        "refset",
+        "report",
+    },
     "options": {"methods"},
-    "tables": {"core"},
-    "methods": {"tables", "families", "core"},
-    "verdict": {"baseline", "families", "core"},
-    "explain": {"verdict", "baseline", "families", "core"},
-    "baseline": {"families", "core"},
-    "families": {"core"},
-    "core": set(),
+    "sources": {"stats"},
+    "columns": {"sources", "metrics", "stats"},
+    "metrics": {"sources", "stats"},
+    "methods": {"sources", "columns", "stats"},
+    "stats": set(),
+    "refset": {"metrics", "stats"},
+    "verdict": {"refset", "metrics", "stats"},
+    "explain": {"verdict", "refset", "metrics", "stats"},
     "report": set(),
+    "results": set(),
 }
-ONLY_IN = {"typer": {"cli"}, "rich": {"cli", "report"}, "pandas": {"tables"}, "pyarrow": {"tables"}}
+READERS = {"sources", "columns", "metrics"}
+ONLY_IN = {"typer": {"cli"}, "rich": {"cli", "report"}, "pandas": {"sources"}, "pyarrow": READERS}
 LIGHT = {"cli", "options"}  # --help must not wait for NumPy
 
 

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from mmdcli.records import record
-from mmdcli.results import Ignored
+from mmdcli.results.base import Ignored
 
 
 def defined(decorator):

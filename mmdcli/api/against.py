@@ -11,10 +11,10 @@ from mmdcli.api.periods import arrival, filtered_alike
 from mmdcli.api.refset import Refset
 from mmdcli.api.sides import load_against, saved_fit
 from mmdcli.api.visit import visit_of
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import SavedFit
 from mmdcli.options import Settings
-from mmdcli.tables.dataset import Dataset
-from mmdcli.tables.execution.runner import Runner
+from mmdcli.sources.execution.runner import Runner
 
 
 def open_against(saved: Refset, baseline: Any, current: Any, settings: Settings, runner: Runner) -> Opened:

@@ -11,7 +11,7 @@ from mmdcli.methods.base import MethodOptions
 from mmdcli.options import repeatable, resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.report.sentences import sentence, sentences
-from mmdcli.results import BandwidthChoice, SweepPoint
+from mmdcli.results.score import BandwidthChoice, SweepPoint
 
 
 @takes_options("bandwidth")

@@ -20,7 +20,8 @@ from mmdcli.options import Settings, repeatable, resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.report.results import worded
 from mmdcli.report.times import timed
-from mmdcli.results import Comparison, Sides
+from mmdcli.results.base import Sides
+from mmdcli.results.comparison import Comparison
 from mmdcli.verdict.assurance import assure
 from mmdcli.verdict.decide import Verdict, decide
 from mmdcli.verdict.rules import with_rules

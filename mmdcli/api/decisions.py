@@ -8,13 +8,13 @@ from typing import Any
 
 from mmdcli.api.refset import Refset, load_refset
 from mmdcli.api.reshaping import held_columns, history_of, migrated, reshaped, with_history
-from mmdcli.baseline import learning
-from mmdcli.baseline.log import OWN_SUBJECTS, STALE, Entry, Mute
 from mmdcli.errors import InputError
 from mmdcli.options import resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.options.values import NAMES
-from mmdcli.tables import names
+from mmdcli.refset import learning
+from mmdcli.refset.log import OWN_SUBJECTS, STALE, Entry, Mute
+from mmdcli.sources import names
 
 
 @takes_options("mute")

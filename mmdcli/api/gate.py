@@ -15,8 +15,8 @@ from mmdcli.api.visit import Visit, with_mutes
 from mmdcli.errors import InputError
 from mmdcli.facts import Draft, fact
 from mmdcli.options import Settings
-from mmdcli.results import Comparison
-from mmdcli.tables.execution.runner import Runner
+from mmdcli.results.comparison import Comparison
+from mmdcli.sources.execution.runner import Runner
 from mmdcli.verdict.decide import Verdict
 
 

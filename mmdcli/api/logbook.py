@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from mmdcli.baseline.learning import period_seconds
-from mmdcli.baseline.log import Mute
-from mmdcli.baseline.saved import Saved
-from mmdcli.results import LogEntry, Muted
+from mmdcli.refset.learning import period_seconds
+from mmdcli.refset.log import Mute
+from mmdcli.refset.saved import Saved
+from mmdcli.results.base import Muted
+from mmdcli.results.refset import LogEntry
 
 DAY = 86_400  # a mute that lies idle counts it as a period, where those have no dates
 

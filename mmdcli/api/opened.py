@@ -10,11 +10,11 @@ if TYPE_CHECKING:  # a test of two tables never imports the modules for refsets
     from mmdcli.api.reading import Loaded
     from mmdcli.api.refset import Refset
     from mmdcli.api.visit import Visit
-    from mmdcli.baseline.history import History
-    from mmdcli.core.summary import Summary
     from mmdcli.facts import Fact
     from mmdcli.methods.base import SavedFit
     from mmdcli.options import Settings
+    from mmdcli.refset.history import History
+    from mmdcli.stats.summary import Summary
     from mmdcli.verdict.gate.ruling import Arrival
 
 

@@ -3,20 +3,20 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from mmdcli.baseline.history import History
-from mmdcli.baseline.ledger import Pass
-from mmdcli.baseline.measures.export import time_column
-from mmdcli.baseline.measures.instruments import added
-from mmdcli.baseline.narrowing import narrowed, without_filter
-from mmdcli.baseline.saved import Saved
+from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
+from mmdcli.metrics.export import time_column
+from mmdcli.metrics.instruments import added
 from mmdcli.options import Settings
-from mmdcli.tables.dataset import Dataset
+from mmdcli.refset.history import History
+from mmdcli.refset.ledger import EveryRow
+from mmdcli.refset.narrowing import narrowed, without_filter
+from mmdcli.refset.saved import Saved
 from mmdcli.verdict.gate.ruling import Arrival
 
 
-def every_row(table: Dataset) -> Pass:
+def every_row(table: Dataset) -> EveryRow:
     return lambda meter: table.fold(meter, added, "Measuring")
 
 
@@ -38,7 +38,7 @@ def filtered_alike(saved: Saved, settings: Settings) -> tuple[History | None, tu
     texts = {flag: text for flag, text in given.items() if text not in (None, saved.options.get("where"))}
     if history is None or history.old_limits or not texts:
         return history, ()
-    from mmdcli.tables.filter import expression, held, where  # imports pyarrow
+    from mmdcli.sources.filter import expression, held, where  # imports pyarrow
 
     named = {
         name

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from mmdcli.baseline import envelope
 from mmdcli.errors import InputError
 from mmdcli.files import ChangedError, writing_alone
-from mmdcli.tables.sources import uris
-from mmdcli.tables.sources.extras import needs_extra
+from mmdcli.refset import envelope
+from mmdcli.sources import uris
+from mmdcli.sources.extras import needs_extra
 
 Place = str | os.PathLike[str]
 Write = Callable[[bytes], None]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from mmdcli.api.reading import Loaded
 from mmdcli.errors import InputError
 from mmdcli.methods.questions import Questions
-from mmdcli.tables import names
+from mmdcli.sources import names
 
 
 def questions_on(inputs: Loaded, asked: Questions) -> Questions:

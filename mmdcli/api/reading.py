@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from mmdcli.core.device import Device
+from mmdcli.columns import load as tables
+from mmdcli.columns.dataset import Inputs
 from mmdcli.options import Settings
 from mmdcli.records import record
 from mmdcli.report.errors import worded_errors
 from mmdcli.report.sentences import sentence
-from mmdcli.results import Ignored
-from mmdcli.tables import load as tables
-from mmdcli.tables.dataset import Inputs
-from mmdcli.tables.execution.runner import Runner
-from mmdcli.tables.options import ReadOptions, RunOptions
+from mmdcli.results.base import Ignored
+from mmdcli.sources.execution.runner import Runner
+from mmdcli.sources.options import ReadOptions, RunOptions
+from mmdcli.stats.device import Device
 
 
 @record

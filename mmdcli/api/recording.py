@@ -8,16 +8,16 @@ from mmdcli.api.reading import Loaded
 from mmdcli.api.refset import Refset
 from mmdcli.api.reshaping import changed_columns, history_of, with_history
 from mmdcli.api.visit import Visit, options_digest
-from mmdcli.baseline import learning
-from mmdcli.baseline.history import History
-from mmdcli.baseline.log import STALE, Entry, Log, Receipt
-from mmdcli.baseline.periods import fingerprint
 from mmdcli.errors import InputError
 from mmdcli.facts import Draft, Fact, draft, fact
 from mmdcli.options import Settings
+from mmdcli.refset import learning
+from mmdcli.refset.history import History
+from mmdcli.refset.log import STALE, Entry, Log, Receipt
+from mmdcli.refset.periods import fingerprint
 from mmdcli.report.sentences import sentence
 from mmdcli.report.text import shorten
-from mmdcli.results import Command
+from mmdcli.results.comparison import SuggestedCommand
 from mmdcli.verdict.subjects import causes, named
 
 LONGEST_REASON = 300  # characters, in the log
@@ -69,7 +69,7 @@ def recorded(
 
 def commands(
     visit: Visit, inputs: Loaded, alerts: Sequence[Fact], file: str, batch: str | None, held: bool
-) -> tuple[Draft[Command], ...]:
+) -> tuple[Draft[SuggestedCommand], ...]:
     """`batch` is its name, if it can be read again. `held`: the baseline has recorded it."""
     renames = [alert.columns for alert in alerts if alert.kind == "schema.renamed"]
     others = [a for a in alerts if a.topic != "schema" or all(a.columns[0] not in pair for pair in renames)]
@@ -83,7 +83,7 @@ def commands(
         lines["accept"] = fact("command.accept", *levels, file=file, batch=None if held else batch)
     if subjects := [subject for subject in causes(others) if subject not in unknown]:
         lines["mute"] = fact("command.mute", *subjects, file=file, periods=MUTED_PERIODS)
-    return tuple(draft(Command, action=action, line=line) for action, line in lines.items())
+    return tuple(draft(SuggestedCommand, action=action, line=line) for action, line in lines.items())
 
 
 def _held_as(history: History, earlier: History) -> tuple[str, ...]:

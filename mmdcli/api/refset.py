@@ -11,21 +11,21 @@ from mmdcli.api.periods import every_row, undated_share
 from mmdcli.api.reading import load, open_runner
 from mmdcli.api.rules import rules_to_save, suggest_rules
 from mmdcli.api.sides import READING
-from mmdcli.baseline import storage
-from mmdcli.baseline.fit import fitted
-from mmdcli.baseline.history import History, learn
-from mmdcli.baseline.saved import Saved
-from mmdcli.core.reference.fit import PointOptions
-from mmdcli.core.summary import Summary
 from mmdcli.errors import InputError
 from mmdcli.explain.saved import saved_columns
 from mmdcli.facts import draft
 from mmdcli.methods.fused import hold_bins
 from mmdcli.options import Settings, repeatable, resolve
 from mmdcli.options.keywords import takes_options
+from mmdcli.refset import storage
+from mmdcli.refset.fit import fitted
+from mmdcli.refset.history import History, learn
+from mmdcli.refset.saved import Saved
 from mmdcli.report.results import worded
 from mmdcli.report.sentences import sentences
-from mmdcli.results import RefsetDescription
+from mmdcli.results.refset import RefsetDescription
+from mmdcli.stats.reference.fit import PointOptions
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.gate.review import review
 from mmdcli.verdict.thresholds import Thresholds
 from mmdcli.verdict.watch.columns import watched_columns

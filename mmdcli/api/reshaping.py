@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 from mmdcli.api.sides import is_pipe, load_like
-from mmdcli.baseline import editing
-from mmdcli.baseline.envelope import FORMAT_VERSION
-from mmdcli.baseline.fit import fitted
-from mmdcli.baseline.history import History
-from mmdcli.baseline.log import Entry
-from mmdcli.baseline.saved import Saved
-from mmdcli.baseline.storage import S
-from mmdcli.core.reference.fit import PointOptions
-from mmdcli.core.rules import Rules
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact
 from mmdcli.options import Settings, resolve
-from mmdcli.tables import names as column_names
-from mmdcli.tables.execution.runner import Runner
+from mmdcli.refset import editing
+from mmdcli.refset.envelope import FORMAT_VERSION
+from mmdcli.refset.fit import fitted
+from mmdcli.refset.history import History
+from mmdcli.refset.log import Entry
+from mmdcli.refset.saved import Saved
+from mmdcli.refset.storage import S
+from mmdcli.sources import names as column_names
+from mmdcli.sources.execution.runner import Runner
+from mmdcli.stats.reference.fit import PointOptions
+from mmdcli.stats.rules import Rules
 
 LISTS_OF_NAMES = ("columns", "exclude", "categorical")  # among the saved options
 
@@ -63,7 +63,7 @@ def changed_columns(history: History, mismatches: Iterable[Fact]) -> tuple[tuple
 
 
 def renamed(saved: S, pairs: Sequence[tuple[str, str]]) -> S:
-    from mmdcli.tables.filter import expression  # imports pyarrow
+    from mmdcli.sources.filter import expression  # imports pyarrow
 
     history = history_of(saved)
     held, names = held_columns(history), dict[str, str]()
@@ -98,7 +98,7 @@ def reshaped(saved: S, added: Collection[str], absent: Collection[str]) -> S:
     saved = replace(saved, log=replace(saved.log, awaited=tuple(dict.fromkeys([*saved.log.awaited, *added]))))
     if not absent:
         return saved
-    from mmdcli.tables.filter import expression  # imports pyarrow
+    from mmdcli.sources.filter import expression  # imports pyarrow
 
     history = history_of(saved)
     if {*absent} >= {*history.schema.names}:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mmdcli.api.reading import Loaded
-from mmdcli.core.rules import Checked, Rules
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
 from mmdcli.options import Settings
+from mmdcli.stats.rules import Checked, Rules
 from mmdcli.verdict.rules import rule_findings
 
 if TYPE_CHECKING:
-    from mmdcli.baseline.saved import Saved
+    from mmdcli.refset.saved import Saved
 
 
 def check_rules(inputs: Loaded, settings: Settings, saved: Saved | None = None) -> tuple[Checked, ...]:
@@ -36,7 +36,7 @@ def suggest_rules(inputs: Loaded, settings: Settings) -> tuple[Fact, ...]:
         return ()
     identifiers = [reason.columns[0] for reason in inputs.left_out if reason.kind == "ignored.id"]
     try:
-        from mmdcli.tables.filter.suggest import kept_rules
+        from mmdcli.columns.rules.suggest import kept_rules
 
         kept = kept_rules(inputs.datasets[0].summary, identifiers, inputs.check)
     except InputError:  # the grammar cannot compare this column so, as with times that were read as numbers

@@ -13,7 +13,7 @@ from mmdcli.methods.tables import Tables
 from mmdcli.options import repeatable, resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.report.results import worded
-from mmdcli.results import Score, ScoreMatrix
+from mmdcli.results.score import Score, ScoreMatrix
 
 SHARED_BY_ENTRIES = ("method", "kernel", "bandwidth", "estimator", "scale", "quantity", "size")
 

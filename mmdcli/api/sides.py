@@ -7,16 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 from mmdcli.api.reading import Loaded, load
-from mmdcli.baseline.saved import Saved
-from mmdcli.core.frame import Schema
-from mmdcli.core.reference.fit import PointOptions
+from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
 from mmdcli.methods.base import SavedFit
 from mmdcli.options import Settings, resolve
+from mmdcli.refset.saved import Saved
 from mmdcli.report.sentences import sentence
-from mmdcli.tables.dataset import Dataset
-from mmdcli.tables.execution.runner import Runner
+from mmdcli.sources.execution.runner import Runner
+from mmdcli.stats.frame import Schema
+from mmdcli.stats.reference.fit import PointOptions
 
 # --categorical and --exclude need no repeating: the saved columns keep their kinds, and the others stay out.
 FOR_ROWS = ("delimiter", "decimal", "encoding", "skip_rows", "no_header", "na", "where")

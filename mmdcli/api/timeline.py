@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mmdcli.baseline.calendar import Calendar
-from mmdcli.core.evidence import Evidence
-from mmdcli.core.summary import Summary
+from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, draft, fact
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.options import Settings
-from mmdcli.results import HeldPeriod, Period
-from mmdcli.tables.dataset import Dataset
+from mmdcli.refset.calendar import Calendar
+from mmdcli.results.comparison import HeldPeriod, Period
+from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict import timeline
 from mmdcli.verdict.decide import Verdict
 from mmdcli.verdict.thresholds import Thresholds
 
 if TYPE_CHECKING:
-    from mmdcli.baseline.history import History
+    from mmdcli.refset.history import History
 
 RECENT, TRACED_COLUMNS = 14, 20
 

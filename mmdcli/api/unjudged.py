@@ -10,8 +10,8 @@ from mmdcli.errors import InputError
 from mmdcli.facts import fact
 from mmdcli.options import Settings
 from mmdcli.report.sentences import sentence
-from mmdcli.results import Ignored
-from mmdcli.tables.execution.runner import Runner
+from mmdcli.results.base import Ignored
+from mmdcli.sources.execution.runner import Runner
 
 
 def load_tables(command: str, data: Sequence[Any], settings: Settings, runner: Runner) -> Loaded:

@@ -21,14 +21,14 @@ from mmdcli.api.reshaping import (
 )
 from mmdcli.api.rules import rules_to_save
 from mmdcli.api.sides import load_like, tested_mismatches
-from mmdcli.baseline import learning
-from mmdcli.baseline.editing import without_periods
 from mmdcli.errors import InputError
 from mmdcli.facts import fact
 from mmdcli.options import Settings, resolve
 from mmdcli.options.keywords import takes_options
+from mmdcli.refset import learning
+from mmdcli.refset.editing import without_periods
 from mmdcli.report.sentences import sentences
-from mmdcli.tables.execution.runner import Runner
+from mmdcli.sources.execution.runner import Runner
 
 
 @takes_options("update")

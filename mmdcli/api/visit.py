@@ -11,16 +11,16 @@ from typing import Any, TypeVar
 from mmdcli.api.logbook import muted_now, mutes_for
 from mmdcli.api.refset import Refset
 from mmdcli.api.reshaping import history_of
-from mmdcli.baseline import learning
-from mmdcli.baseline.editing import without_periods
-from mmdcli.baseline.history import History
-from mmdcli.baseline.log import Mute, Receipt
-from mmdcli.baseline.periods import fingerprint
-from mmdcli.core.summary import Summary
+from mmdcli.columns.dataset import Dataset
 from mmdcli.facts import Draft, Fact, fact
 from mmdcli.options import Settings, repeatable
 from mmdcli.records import record
-from mmdcli.tables.dataset import Dataset
+from mmdcli.refset import learning
+from mmdcli.refset.editing import without_periods
+from mmdcli.refset.history import History
+from mmdcli.refset.log import Mute, Receipt
+from mmdcli.refset.periods import fingerprint
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.gate.batch import portions
 from mmdcli.verdict.silence import Silence, silenced
 

@@ -2,7 +2,7 @@
 
 import mmdcli
 from mmdcli.cli.command import command
-from mmdcli.cli.output import Job
+from mmdcli.cli.output import Destination
 from mmdcli.errors import InputError
 
 
@@ -13,7 +13,7 @@ from mmdcli.errors import InputError
         "Sweep and tune": "mmdcli bandwidth january.parquet july.csv --tune --plot sweep.png",
     },
 )
-def bandwidth(job: Job, a: str, b: str | None = None) -> None:
+def bandwidth(job: Destination, a: str, b: str | None = None) -> None:
     """Choose the kernel's bandwidth σ.
 
     Gives the median heuristic and, with two inputs, MMD² over a range of σ.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 
-class Outcome(enum.Enum):
+class CommandOutput(enum.Enum):
     """What a command may return. Libraries exit with a plain 1 too, which must not pass for a verdict."""
 
     DONE = 0
@@ -16,7 +16,7 @@ class Outcome(enum.Enum):
 
 class Command(NamedTuple):
     name: str  # its key in `COMMAND_NAMES`
-    run: Callable[..., Outcome | None]  # its docstring is the help
+    run: Callable[..., CommandOutput | None]  # its docstring is the help
     arguments: dict[str, str]  # A, or [A] for an optional one, or A... for one or more; and the help of each
     examples: dict[str, str]  # purpose to command line
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from mmdcli.cli.command import Command, Outcome
+from mmdcli.cli.command import Command, CommandOutput
 from mmdcli.cli.config import Config, overridden, read_config, unchecked
 from mmdcli.cli.flags import FLAGS, Delivery
 from mmdcli.cli.memory import most_threads
-from mmdcli.cli.output import Job, check_outputs, check_target
+from mmdcli.cli.output import Destination, check_outputs, check_target
 from mmdcli.cli.progress import ProgressBar
 from mmdcli.errors import InputError
 from mmdcli.files import write_whole
@@ -17,10 +17,10 @@ from mmdcli.options.keywords import runtime_warnings_hidden
 from mmdcli.options.values import EXPRESSION
 from mmdcli.report.formats import format_for
 from mmdcli.report.prometheus import render_error
-from mmdcli.results import Result
+from mmdcli.results.base import Result
 
 
-def run_job(command: Command, inputs: Sequence[str], typed: dict[str, Any]) -> Outcome:
+def run_job(command: Command, inputs: Sequence[str], typed: dict[str, Any]) -> CommandOutput:
     given = _given(typed)
     config = read_config(command.name, given, has_limits=lambda: has_limits(inputs[0]))
     return carry_out(command, inputs, config, given)
@@ -32,7 +32,7 @@ def carry_out(
     config: Config,
     given: dict[str, Any],
     collect: Callable[[Result, bool], None] | None = None,
-) -> Outcome:
+) -> CommandOutput:
     """Everything that can be refused without reading the data is refused here, before the work."""
     values = overridden(config.values, given)
     options = {name: value for name, value in values.items() if name in OPTIONS}
@@ -46,8 +46,10 @@ def carry_out(
         if "label" in given and "prometheus" not in (flags.format, *map(format_for, flags.output)):
             raise InputError("--label is for Prometheus; add -o FILE.prom or --format prometheus")
         with ProgressBar(enabled=not flags.quiet) as bar, runtime_warnings_hidden():
-            job = Job(options | {"progress": bar.update}, flags, config.note, bar.close, given, collect)
-            return command.run(job, *inputs) or Outcome.DONE
+            job = Destination(
+                options | {"progress": bar.update}, flags, config.note, bar.close, given, collect
+            )
+            return command.run(job, *inputs) or CommandOutput.DONE
     except InputError as error:
         if config.note is None:
             raise

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from mmdcli.cli import memory, stopping, streams
-from mmdcli.cli.command import Outcome
+from mmdcli.cli.command import CommandOutput
 from mmdcli.cli.messages import message_for
 from mmdcli.cli.stopping import CHILD, ERROR, Stopped
 
@@ -48,7 +48,7 @@ def run(arguments: Sequence[str]) -> tuple[int, str | None]:
         if os.environ.get("MMDCLI_TRACEBACK"):
             sys.__excepthook__(type(error), error, error.__traceback__)
         return ERROR, _without_passwords(message_for(error), arguments)
-    if isinstance(outcome, Outcome):
+    if isinstance(outcome, CommandOutput):
         return outcome.value, None
     if outcome in (0, None):
         return 0, None

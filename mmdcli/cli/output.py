@@ -16,13 +16,13 @@ from mmdcli.options.values import either
 from mmdcli.records import record
 from mmdcli.report import prometheus
 from mmdcli.report.formats import format_for, render
-from mmdcli.results import Result
+from mmdcli.results.base import Result
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".gz", ".zst"}
 
 
 @record
-class Job:
+class Destination:
     """What a command's function is given."""
 
     options: dict[str, Any]  # for the API

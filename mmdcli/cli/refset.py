@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import mmdcli
 from mmdcli.cli.command import command
-from mmdcli.cli.output import Job, check_baseline_target
+from mmdcli.cli.output import Destination, check_baseline_target
 
 GATE = "A saved baseline that was built with --by."
 SUBJECTS = (
@@ -19,7 +19,7 @@ SUBJECTS = (
         "Learn limits from days": "mmdcli refset build history.parquet --by time_hour:day -o flights.refset",
     },
 )
-def build(job: Job, *data: str) -> None:
+def build(job: Destination, *data: str) -> None:
     """Save a baseline: reference points, weights and summaries.
 
     With --by it also learns how far each column usually moves. The file holds a sample of real rows.
@@ -39,7 +39,7 @@ def build(job: Job, *data: str) -> None:
     arguments={"FILE": "A saved baseline."},
     examples={"Back-test another sensitivity": "mmdcli refset show flights.refset --sensitivity 2"},
 )
-def show(job: Job, file: str) -> None:
+def show(job: Destination, file: str) -> None:
     """Show what a saved baseline holds, and how well it covers its data.
 
     A baseline with periods also gets a back-test: each period, judged from the ones before it.
@@ -57,7 +57,7 @@ def show(job: Job, file: str) -> None:
         "Follow a renamed column": "mmdcli refset update flights.refset --rename dest=destination",
     },
 )
-def update(job: Job, file: str, *data: str) -> None:
+def update(job: Destination, file: str, *data: str) -> None:
     """Add periods to a baseline that was built with --by.
 
     The old data is not needed. A failure leaves the old file whole, and updates that run at once all land.
@@ -69,7 +69,7 @@ def update(job: Job, file: str, *data: str) -> None:
     arguments={"FILE": GATE, "COLUMNS": SUBJECTS},
     examples={"Wait three days for a repair": "mmdcli refset mute flights.refset air_time --periods 3"},
 )
-def mute(job: Job, file: str, columns: str) -> None:
+def mute(job: Destination, file: str, columns: str) -> None:
     """Silence columns for some periods.
 
     They are still shown, but raise no alert and teach nothing. The mute ends by itself.
@@ -81,7 +81,7 @@ def mute(job: Job, file: str, columns: str) -> None:
     arguments={"FILE": GATE, "COLUMNS": SUBJECTS},
     examples={"Accept a new unit": "mmdcli refset accept flights.refset distance --reason kilometres"},
 )
-def accept(job: Job, file: str, columns: str) -> None:
+def accept(job: Destination, file: str, columns: str) -> None:
     """Make the latest recorded level of columns the normal one.
 
     A further move alerts, and so does a return to the old level. A column that the latest batch added is
@@ -91,7 +91,10 @@ def accept(job: Job, file: str, columns: str) -> None:
 
 
 def _change(
-    job: Job, file: str, change: Callable[["mmdcli.Refset"], "mmdcli.Refset"], data: Sequence[str] = ()
+    job: Destination,
+    file: str,
+    change: Callable[["mmdcli.Refset"], "mmdcli.Refset"],
+    data: Sequence[str] = (),
 ) -> None:
     from mmdcli.api.changing import rewrite
 

@@ -4,17 +4,17 @@ import os
 import traceback
 from typing import Any
 
-from mmdcli.cli.command import Outcome, command
+from mmdcli.cli.command import CommandOutput, command
 from mmdcli.cli.config import Config, settings_for
 from mmdcli.cli.flags import FLAGS
 from mmdcli.cli.job import carry_out, has_limits, record_failure
 from mmdcli.cli.jobs_file import JobTable, reaches_jobs, read_jobs
 from mmdcli.cli.messages import message_for
-from mmdcli.cli.output import Job, check_outputs
+from mmdcli.cli.output import Destination, check_outputs
 from mmdcli.cli.streams import say
 from mmdcli.cli.test import test
 from mmdcli.errors import InputError
-from mmdcli.results import JobResult, Run
+from mmdcli.results.run import JobResult, Run
 
 
 @command(
@@ -24,7 +24,7 @@ from mmdcli.results import JobResult, Run
         "Check one, for CI": "mmdcli run flights -o drift.xml",
     },
 )
-def run(job: Job, *names: str) -> Outcome:
+def run(job: Destination, *names: str) -> CommandOutput:
     """Run the tests that the settings file describes as jobs.
 
     One job's error does not stop the rest. The exit code is the worst of theirs.
@@ -47,7 +47,7 @@ def run(job: Job, *names: str) -> Outcome:
     for done in jobs:
         if done.error:
             say("error", f"job {done.name}: {done.error}")
-    return Outcome(result.exit_code)
+    return CommandOutput(result.exit_code)
 
 
 def _run_one(table: JobTable, flags: dict[str, Any]) -> JobResult:
@@ -65,13 +65,13 @@ def _run_one(table: JobTable, flags: dict[str, Any]) -> JobResult:
             traceback.print_exception(error)
         record_failure(test, table.inputs, {"no_config": True, "output": table.outputs, "label": labels})
         return JobResult(
-            table.name, Outcome.ERROR.value, passed=False, error=message_for(error), labels=labels
+            table.name, CommandOutput.ERROR.value, passed=False, error=message_for(error), labels=labels
         )
     ((result, alert),) = delivered
     return JobResult(table.name, outcome.value, not alert, result.drift, result=result, labels=labels)
 
 
-def _check_targets(tables: list[JobTable], job: Job) -> None:
+def _check_targets(tables: list[JobTable], job: Destination) -> None:
     if "job" in dict(job.flags.label):
         raise InputError("run sets the label job to each job's name; give --label another name")
     paths = [*job.flags.output, *(path for table in tables for path in table.files_written)]

@@ -2,7 +2,7 @@
 
 import mmdcli
 from mmdcli.cli.command import command
-from mmdcli.cli.output import Job
+from mmdcli.cli.output import Destination
 from mmdcli.errors import InputError
 
 
@@ -13,7 +13,7 @@ from mmdcli.errors import InputError
         "Every week against every other": "mmdcli score history.parquet --by time_hour:week --plot weeks.png",
     },
 )
-def score(job: Job, *data: str) -> None:
+def score(job: Destination, *data: str) -> None:
     """Measure MMD² between tables, with no verdict.
 
     Three or more inputs, or one split with --by, give a matrix.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TextIO
 from mmdcli.errors import InputError
 
 if TYPE_CHECKING:
-    from mmdcli.results import Ignored, Result
+    from mmdcli.results.base import Ignored, Result
 
 NAMES_SHOWN = 6
 

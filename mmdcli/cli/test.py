@@ -1,8 +1,8 @@
 """`mmdcli test`"""
 
 import mmdcli
-from mmdcli.cli.command import Outcome, command
-from mmdcli.cli.output import Job
+from mmdcli.cli.command import CommandOutput, command
+from mmdcli.cli.output import Destination
 
 
 @command(
@@ -15,11 +15,11 @@ from mmdcli.cli.output import Job
         "Run the textbook test": "mmdcli test january.parquet july.csv --method exact --scale standard",
     },
 )
-def test(job: Job, baseline: str, current: str) -> Outcome:
+def test(job: Destination, baseline: str, current: str) -> CommandOutput:
     """Test whether the distribution changed, and say where.
 
     Exits with 1 on drift or a failed check, 0 otherwise, and 2 on an error.
     """
     result = mmdcli.compare(baseline, current, **job.options)
     job.deliver(result, alert=not result.passed)
-    return Outcome.DONE if result.passed or job.flags.exit_zero else Outcome.DRIFT
+    return CommandOutput.DONE if result.passed or job.flags.exit_zero else CommandOutput.DRIFT

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mmdcli.core.answers import ASKED, RELATION, Answers, LabelTest, TargetTests
 from mmdcli.explain.segments.listing import label_of
 from mmdcli.facts import Draft, Fact, draft, fact
-from mmdcli.results import Answer, ColumnResult, LabelResult, LabelTable, Sides, Target
+from mmdcli.results.base import Sides
+from mmdcli.results.comparison import Answer, ColumnResult, LabelResult, LabelTable, Target
+from mmdcli.stats.answers import ASKED, RELATION, Answers, LabelTest, TargetTests
 from mmdcli.verdict.decide import Verdict
 from mmdcli.verdict.signals import conditions_of
 

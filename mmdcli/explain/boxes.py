@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmdcli.core.frame import Array, Labels
 from mmdcli.explain.views import LabelView, NumberView, View, quantiles, share_score
 from mmdcli.facts import Fact, fact
 from mmdcli.records import record
+from mmdcli.stats.frame import Array, Labels
 
 MOST_CONDITIONS = 4
 PRICE = 0.9  # a condition stays only if the box's z falls below this share of itself without it

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
-from mmdcli.results import ColumnResult
+from mmdcli.results.comparison import ColumnResult
+from mmdcli.stats.summary import Summary
 
 
 def too_few(baseline: Summary, current: Summary, alpha: float) -> list[Fact]:

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import Any
 
-from mmdcli.core.summary import Summary
 from mmdcli.explain.labels import label_claims
 from mmdcli.explain.numbers import constant_claims, number_claims, vector_claims
 from mmdcli.explain.views import CLEAR, FAINT, LabelView, NumberView, View, share_score
 from mmdcli.facts import Fact, fact
-from mmdcli.results import ColumnResult
+from mmdcli.results.comparison import ColumnResult
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.signals import OF_CELLS
 
 AS_LARGE = 2.5  # times a signal's effect: a change of no more is the same one, seen more roughly

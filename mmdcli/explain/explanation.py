@@ -2,12 +2,6 @@
 
 from functools import cache
 
-from mmdcli.core.answers import RELATION, Answers
-from mmdcli.core.effects import pair_correlations
-from mmdcli.core.joint import JOINT
-from mmdcli.core.repeats import repeated_rows
-from mmdcli.core.seeds import generator
-from mmdcli.core.summary import Summary
 from mmdcli.explain.answers import label_table, target_answers, unheeded, with_relation
 from mmdcli.explain.columns import beyond_cells, column_findings, likeliest
 from mmdcli.explain.histograms import histogram
@@ -16,7 +10,13 @@ from mmdcli.explain.segments.listing import listed_segments
 from mmdcli.explain.views import View, column_views
 from mmdcli.facts import Draft, Fact, draft, fact
 from mmdcli.records import record
-from mmdcli.results import ColumnResult, LabelTable, Segment, Target, Witness
+from mmdcli.results.comparison import ColumnResult, LabelTable, SegmentResult, Target, Witness
+from mmdcli.stats.answers import RELATION, Answers
+from mmdcli.stats.effects import pair_correlations
+from mmdcli.stats.joint import JOINT
+from mmdcli.stats.repeats import repeated_rows
+from mmdcli.stats.seeds import generator
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import Verdict
 from mmdcli.verdict.signals import OF_CELLS, is_signal
 
@@ -37,7 +37,7 @@ class Explanation:
     witness: Draft[Witness] | None
     warnings: tuple[Fact, ...]
     reason: Fact  # the verdict's, in its column's own units
-    segments: tuple[Draft[Segment], ...]
+    segments: tuple[Draft[SegmentResult], ...]
     labels: Draft[LabelTable] | None
     target: Draft[Target] | None
 

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from mmdcli.core.frame import Array
 from mmdcli.explain.views import LabelView, NumberView, View, quantiles
 from mmdcli.facts import Draft, Fact, draft, fact, rounded
-from mmdcli.results import Histogram
+from mmdcli.results.comparison import Histogram
+from mmdcli.stats.frame import Array
 
 BARS = 14  # at most; a column of numbers may get one more at each end, for its outliers
 ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mmdcli.core.frame import Array
 from mmdcli.explain.histograms import few_values
 from mmdcli.explain.views import CLEAR, SHIFT, NumberView, quantiles, share_score
 from mmdcli.facts import Fact, fact, rounded
+from mmdcli.stats.frame import Array
 
 BODY = np.linspace(0.1, 0.9, 33)
 CUTS = np.r_[0, 0.002, 0.01, 0.025, np.linspace(0.05, 0.95, 13), 0.975, 0.99, 0.998, 1]

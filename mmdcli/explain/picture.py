@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmdcli.core.frame import Array
 from mmdcli.explain.histograms import bulk
 from mmdcli.explain.views import LabelView, View
 from mmdcli.facts import Fact, fact
+from mmdcli.stats.frame import Array
 
 Points = tuple[tuple[float, float, float], ...]
 AXIS_LABELS = 4  # with a place of their own

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdcli.core.blanks import shared_blanks, widened
-from mmdcli.core.encoding import LARGEST
-from mmdcli.core.frame import Array, Frame
-from mmdcli.core.partition import column_values
-from mmdcli.core.seeds import generator
-from mmdcli.core.summary import Summary
-from mmdcli.families.base import Pilot
-from mmdcli.families.coordinates import Coordinates
-from mmdcli.families.design import Design
 from mmdcli.records import record
+from mmdcli.stats.blanks import shared_blanks, widened
+from mmdcli.stats.encoding import LARGEST
+from mmdcli.stats.families.base import Pilot
+from mmdcli.stats.families.coordinates import Coordinates
+from mmdcli.stats.families.design import Design
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.partition import column_values
+from mmdcli.stats.seeds import generator
+from mmdcli.stats.summary import Summary
 
 ROWS, OF_TABLE = 12_288, 16  # of each table: this many, or this fraction, so that the cost follows the test's
 FITTED_ROWS, FEWEST_FITTED = 2_048, 60

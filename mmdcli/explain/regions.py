@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmdcli.core.bandwidth import median_bandwidth
-from mmdcli.core.encoding import Encoder
-from mmdcli.core.frame import Array, Frame, Labels, Schema
-from mmdcli.core.kernels import Kernel
-from mmdcli.core.witness import witness
 from mmdcli.explain.boxes import best_box, inside
 from mmdcli.explain.picture import picture
 from mmdcli.explain.views import CLEAR, LabelView, NumberView, View, quantiles, share_score
 from mmdcli.facts import Draft, draft, fact
 from mmdcli.records import record
-from mmdcli.results import ExampleRow, Region, Witness
+from mmdcli.results.comparison import ExampleRow, Region, Witness
+from mmdcli.stats.bandwidth import median_bandwidth
+from mmdcli.stats.encoding import Encoder
+from mmdcli.stats.frame import Array, Frame, Labels, Schema
+from mmdcli.stats.kernels import Kernel
+from mmdcli.stats.witness import witness
 
 FIT_ROWS = 1_000  # of each table, to estimate the witness function
 POINTS = 300  # of each table, at which it is evaluated

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from mmdcli.core.effects import all_counted
-from mmdcli.core.frame import Array
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Draft, Fact, draft, fact
-from mmdcli.results import SavedColumn
+from mmdcli.results.refset import SavedColumn
+from mmdcli.stats.effects import all_counted
+from mmdcli.stats.frame import Array
+from mmdcli.stats.summary import Summary
 
 
 def saved_columns(

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from mmdcli.core.frame import Array
 from mmdcli.explain.pool import Pool
 from mmdcli.explain.segments.describe import misfit, residual_shift
 from mmdcli.facts import Fact
+from mmdcli.stats.frame import Array
 
 
 def in_own_units(signal: Fact, pool: Pool, rows: Array | bool) -> Fact:

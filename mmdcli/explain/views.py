@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mmdcli.core.effects import aligned_counts
-from mmdcli.core.encoding import LARGEST
-from mmdcli.core.frame import Array, Labels
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact, rounded
 from mmdcli.records import record
+from mmdcli.stats.effects import aligned_counts
+from mmdcli.stats.encoding import LARGEST
+from mmdcli.stats.frame import Array, Labels
+from mmdcli.stats.summary import Summary
 
 CLEAR = 3.0  # standard errors by which two shares must differ before the difference is a finding
 FAINT = 2.0  # the z that will do where the test has found drift and nothing clearer accounts for it

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdcli.core.frame import Frame
-from mmdcli.core.sweep import Rung, sweep
+from mmdcli.columns.dataset import Dataset
 from mmdcli.facts import Fact, fact
 from mmdcli.methods.base import MethodOptions
 from mmdcli.methods.points import Points
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.sweep import Rung, sweep
 
 SWEEP_ROWS, USUAL_WIDTH = 4_096, 64  # rows of each input; fewer for wider tables
 NOISE_POWER = 2.0  # the best rung of two samples from one distribution seldom passes this

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from mmdcli.core.device import Device
-from mmdcli.core.evidence import Evidence
-from mmdcli.core.frame import Array
-from mmdcli.core.kernels import Kernel
-from mmdcli.core.reference.options import PointOptions
-from mmdcli.core.strips import Tiling
+from mmdcli.columns.dataset import Dataset
 from mmdcli.facts import Fact
-from mmdcli.families.held import HeldBins
 from mmdcli.records import record
-from mmdcli.results import Statistic
-from mmdcli.tables.dataset import Dataset
+from mmdcli.results.base import Statistic
+from mmdcli.stats.device import Device
+from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.families.held import HeldBins
+from mmdcli.stats.frame import Array
+from mmdcli.stats.kernels import Kernel
+from mmdcli.stats.reference.options import PointOptions
+from mmdcli.stats.strips import Tiling
 
 if TYPE_CHECKING:
-    from mmdcli.core.reference.fit import Reference
+    from mmdcli.stats.reference.fit import Reference
 
 
 @record

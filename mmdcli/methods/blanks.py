@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from mmdcli.core.blanks import widened
-from mmdcli.core.evidence import Condition, Evidence, Signal
-from mmdcli.core.frame import Frame, Schema
-from mmdcli.core.summary import PRESENT
-from mmdcli.families.segments import Gaps
-from mmdcli.tables.dataset import Dataset, Part
+from mmdcli.columns.dataset import Dataset, Part
+from mmdcli.findings import Condition
+from mmdcli.stats.blanks import widened
+from mmdcli.stats.evidence import Evidence, Signal
+from mmdcli.stats.families.segments import MissingPatterns
+from mmdcli.stats.frame import Frame, Schema
+from mmdcli.stats.summary import PRESENT
 
 OF_VALUES = ("odd pairs", "product")  # measures whose sentences speak of all their columns' values
 
@@ -51,7 +52,7 @@ def _reworded(signal: Signal, blanks: tuple[str, ...]) -> Signal:
     else:
         watched = (name for name in partners if name in blanks)
         feature = feature._replace(columns=(blamed, *watched), measure="beside blanks")
-    return signal._replace(family=Gaps.name, feature=feature)
+    return signal._replace(family=MissingPatterns.name, feature=feature)
 
 
 def _read(part: Part, names: tuple[str, ...]) -> Iterator[Frame]:

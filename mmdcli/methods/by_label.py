@@ -7,19 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from mmdcli.core.answers import WITHIN, LabelTest
-from mmdcli.core.bins import mix
-from mmdcli.core.effects import column_gaps
-from mmdcli.core.evidence import Evidence, Feature, Signal
-from mmdcli.core.frame import Array, Frame
-from mmdcli.core.partition import Partition, Value, equal_to, without
-from mmdcli.core.summary import sample_rows
+from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.fused import fused_test
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.answers import WITHIN, LabelTest
+from mmdcli.stats.bins import mix
+from mmdcli.stats.effects import column_gaps
+from mmdcli.stats.evidence import Evidence, Feature, Signal
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.partition import Partition, Value, equal_to, without
+from mmdcli.stats.summary import sample_rows
 
-MAX_LABELS, FEWEST_ROWS = 1_000, 5  # a label with fewer rows in either table is listed, but not tested
+MAX_LABELS, LABEL_ROWS = 1_000, 5  # a label with fewer rows in either table is listed, but not tested
 SAMPLES = 4  # of a large table, rows are held as for this many row samples
 FIRST_LOOK = 199  # permutations that settle most labels
 NAMED_COLUMNS, NAMED_LABELS = 3, 20
@@ -38,7 +38,7 @@ def examine_labels(problem: Problem, column: str, options: MethodOptions) -> lis
         for label in labels
     ]
     tested = [
-        i for i, label in enumerate(labels) if all(len(f.get(label, ())) >= FEWEST_ROWS for f, _ in sides)
+        i for i, label in enumerate(labels) if all(len(f.get(label, ())) >= LABEL_ROWS for f, _ in sides)
     ]
     for done, i in enumerate(tested):
         options.progress(f"Testing each {column}", done, len(tested))

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from mmdcli.core.evidence import Evidence
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.by_label import one_of_many
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.evidence import Evidence
 
 BASELINE_ROWS, TIMES_THE_PERIOD = 1_000, 8  # more baseline rows than the larger of these add time, not power
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mmdcli.core.exact import exact_mmd2, exact_test
-from mmdcli.core.frame import Frame
-from mmdcli.core.reference.many import exact_gaps, unbiased
-from mmdcli.core.seeds import generator
 from mmdcli.facts import fact
 from mmdcli.methods.base import MethodOptions, Outcome, Problem, Scores
 from mmdcli.methods.points import Points
 from mmdcli.methods.tables import Tables
+from mmdcli.stats.exact import exact_mmd2, exact_test
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.reference.many import exact_gaps, unbiased
+from mmdcli.stats.seeds import generator
 
 FLAT, EMPTY = 1 - 1e-4, 1e-6  # mean kernel values at which rows all look alike, or all unrelated
 

@@ -5,22 +5,22 @@ from functools import partial
 
 import numpy as np
 
-from mmdcli.core.bins import BinSums, Deal, summarise
-from mmdcli.core.blanks import shared_blanks
-from mmdcli.core.evidence import Evidence
-from mmdcli.core.frame import Frame, Schema
-from mmdcli.core.overlap import share_rows
-from mmdcli.core.seeds import generator
-from mmdcli.core.summary import Summary, pooled_sample
+from mmdcli.columns.dataset import Dataset
 from mmdcli.facts import fact
-from mmdcli.families.features import Features, tested_families
-from mmdcli.families.held import HELD_BINS, DealAroundPilot, HeldBins
-from mmdcli.families.splits import fused_evidence
-from mmdcli.families.units import Units
 from mmdcli.methods.base import MethodOptions, Outcome, Problem
 from mmdcli.methods.blanks import with_blanks, without_blanks
 from mmdcli.methods.passes import bin_sums, both_bin_sums
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.bins import BinSums, Deal, summarise
+from mmdcli.stats.blanks import shared_blanks
+from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.families.features import Features, tested_families
+from mmdcli.stats.families.held import HELD_BINS, DealAroundPilot, HeldBins
+from mmdcli.stats.families.splits import fused_evidence
+from mmdcli.stats.families.units import Units
+from mmdcli.stats.frame import Frame, Schema
+from mmdcli.stats.overlap import share_rows
+from mmdcli.stats.seeds import generator
+from mmdcli.stats.summary import Summary, pooled_sample
 
 DENSE_ROWS, DENSE_CELLS = 1_536, 1_000_000  # pooled
 EVIDENCE_ROWS = 16_384

@@ -5,16 +5,16 @@ from operator import add
 
 import numpy as np
 
-from mmdcli.core.bins import Deal
-from mmdcli.core.frame import Frame
-from mmdcli.core.linear import linear_p_value, linear_terms
-from mmdcli.core.seeds import generator
-from mmdcli.core.summary import pooled_sample
+from mmdcli.columns.dataset import Dataset
 from mmdcli.facts import fact
 from mmdcli.methods.base import MethodOptions, Outcome, Problem
 from mmdcli.methods.points import Points
-from mmdcli.tables.dataset import Dataset
-from mmdcli.tables.options import Sizes
+from mmdcli.sources.options import Sizes
+from mmdcli.stats.bins import Deal
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.linear import linear_p_value, linear_terms
+from mmdcli.stats.seeds import generator
+from mmdcli.stats.summary import pooled_sample
 
 FIT_ROWS = 8_192
 HELD_CELLS = 1 << 24  # of each table: random pairs need their rows in memory together

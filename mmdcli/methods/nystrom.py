@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mmdcli.core.reference.many import squared_gaps, unbiased
-from mmdcli.core.reference.nystrom import Landmarks, fit_landmarks
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
 from mmdcli.methods.base import MethodOptions, Outcome, Problem, Scores
 from mmdcli.methods.passes import kernel_sums, measure_witness
 from mmdcli.methods.points import fit_warnings, fitting_pool
 from mmdcli.methods.tables import Tables
+from mmdcli.stats.reference.many import squared_gaps, unbiased
+from mmdcli.stats.reference.nystrom import Landmarks, fit_landmarks
+from mmdcli.stats.summary import Summary
 
 LEAST_CAPTURED = 0.5
 

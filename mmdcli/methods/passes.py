@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mmdcli.core import bins
-from mmdcli.core.bins import BinFeatures, BinSums, Deal
-from mmdcli.core.frame import Array, Frame
-from mmdcli.core.permutation import batches, contrasts, p_value, row_labels
-from mmdcli.core.seeds import generator
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import MethodOptions, Problem
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats import bins
+from mmdcli.stats.bins import BinFeatures, BinSums, Deal
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.permutation import batches, contrasts, p_value, row_labels
+from mmdcli.stats.seeds import generator
 
 if TYPE_CHECKING:
-    from mmdcli.core.reference.fit import Reference
-    from mmdcli.core.reference.nystrom import Landmarks
-    from mmdcli.core.reference.sums import KernelSums
+    from mmdcli.stats.reference.fit import Reference
+    from mmdcli.stats.reference.nystrom import Landmarks
+    from mmdcli.stats.reference.sums import KernelSums
 
 SINGLE_ROWS = 4_096  # up to this many pooled rows are permuted one by one; more, in bins
 ROUNDING = 16  # machine epsilons, in a mean of kernel values
@@ -41,7 +41,7 @@ def both_bin_sums(
 
 
 def kernel_sums(fitted: Reference | Landmarks, options: MethodOptions, *more_points: Array) -> KernelSums:
-    from mmdcli.core.reference.sums import KernelSums
+    from mmdcli.stats.reference.sums import KernelSums
 
     points = np.concatenate([fitted.points, *more_points])
     return KernelSums(

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmdcli.core.bandwidth import median_bandwidth
-from mmdcli.core.encoding import Encoder
-from mmdcli.core.frame import Array, Frame
-from mmdcli.core.kernels import Kernel
-from mmdcli.core.reference.bound import EXACT_ROWS
-from mmdcli.core.reference.fit import FIT_ROWS, Reference
-from mmdcli.core.reference.nystrom import Landmarks
-from mmdcli.core.reference.options import PointOptions
-from mmdcli.core.seeds import generator
-from mmdcli.core.summary import Summary, pooled_sample
 from mmdcli.facts import Fact, fact
 from mmdcli.records import record
+from mmdcli.stats.bandwidth import median_bandwidth
+from mmdcli.stats.encoding import Encoder
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.kernels import Kernel
+from mmdcli.stats.reference.bound import EXACT_ROWS
+from mmdcli.stats.reference.fit import FIT_ROWS, Reference
+from mmdcli.stats.reference.nystrom import Landmarks
+from mmdcli.stats.reference.options import PointOptions
+from mmdcli.stats.seeds import generator
+from mmdcli.stats.summary import Summary, pooled_sample
 
 DOMINANT_SHARE = 0.9
 CENTRE_ROWS = 128

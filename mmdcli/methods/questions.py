@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from mmdcli.core.answers import RELATION, WITHIN, Answers, LabelTest, TargetTests
-from mmdcli.core.evidence import Evidence, Feature, Signal
-from mmdcli.core.frame import Schema
-from mmdcli.core.partition import without
+from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.records import record
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.answers import RELATION, WITHIN, Answers, LabelTest, TargetTests
+from mmdcli.stats.evidence import Evidence, Feature, Signal
+from mmdcli.stats.frame import Schema
+from mmdcli.stats.partition import without
 
 
 @record

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.core.frame import Array, Frame
-from mmdcli.core.reference.audit import Audit, audit
-from mmdcli.core.reference.bound import EXACT_ROWS, error_bound
-from mmdcli.core.reference.fit import Reference, fit_reference
-from mmdcli.core.reference.many import squared_gaps
-from mmdcli.core.reference.walk import Walk
 from mmdcli.facts import fact
 from mmdcli.methods.base import MethodOptions, Outcome, Problem, Scores
 from mmdcli.methods.passes import kernel_sums, measure_witness
 from mmdcli.methods.points import fit_warnings, fitting_pool
 from mmdcli.methods.tables import Tables
 from mmdcli.records import record
-from mmdcli.results import Bound, Statistic
+from mmdcli.results.base import Bound, Statistic
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.reference.audit import Audit, audit
+from mmdcli.stats.reference.bound import EXACT_ROWS, error_bound
+from mmdcli.stats.reference.fit import Reference, fit_reference
+from mmdcli.stats.reference.many import squared_gaps
+from mmdcli.stats.reference.walk import Walk
 
 GROWTH_CAP = 1_024  # points, under --target-error
 POOL_ROWS, TARGET_POOL_ROWS = 16_384, 65_536  # rows that the audit predicts f at

@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmdcli.core.answers import Relation
-from mmdcli.core.conditional import Adjusted
-from mmdcli.core.encoding import LARGEST
-from mmdcli.core.frame import Array, Frame
-from mmdcli.core.partition import Partition, column_values, without
-from mmdcli.core.ranks import own_ranks
-from mmdcli.core.seeds import generator
 from mmdcli.facts import Fact, fact
-from mmdcli.families.base import Pilot, share_moved
-from mmdcli.families.coordinates import Coordinates
-from mmdcli.families.design import Design
 from mmdcli.methods.base import MethodOptions, Problem
+from mmdcli.stats.answers import Relation
+from mmdcli.stats.conditional import Adjusted
+from mmdcli.stats.encoding import LARGEST
+from mmdcli.stats.families.base import Pilot, share_moved
+from mmdcli.stats.families.coordinates import Coordinates
+from mmdcli.stats.families.design import Design
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.partition import Partition, column_values, without
+from mmdcli.stats.ranks import own_ranks
+from mmdcli.stats.seeds import generator
 
-ROWS, FEWEST_ROWS = 8_192, 30  # of each table: at most, and at least among those whose inputs both have
+ROWS, SHARED_ROWS = 8_192, 30  # of each table: at most, and at least among those whose inputs both have
 ROWS_A_TERM, MAX_TERMS = 8, 640
 MAX_LABELS, MAX_INPUTS, CROSSED = 8, 48, 12
 STEPS = np.array([-1.28, -0.67, -0.25, 0.0, 0.25, 0.67, 1.28], np.float32)  # normal scores
@@ -50,7 +50,7 @@ def examine_relation(problem: Problem, target: str, options: MethodOptions) -> R
     order = rng.permutation(len(sides[0]) + len(sides[1]))
     frame, current = Frame.concat(sides).take(order), order >= len(sides[0])
     inputs, outcomes = frame.select(without(frame.schema, target)), _outcomes(frame, target)
-    if min(map(len, sides)) < FEWEST_ROWS:
+    if min(map(len, sides)) < SHARED_ROWS:
         return Relation(1.0, 0.0, 0.0, None)
     coordinates = Coordinates.fit(inputs.take(slice(ROWS)), "float32", rng)
     pilot = Pilot(coordinates.encode(inputs), coordinates, 0, rng)
@@ -61,7 +61,7 @@ def examine_relation(problem: Problem, target: str, options: MethodOptions) -> R
     chosen = np.argsort(-relevance, kind="stable")[:MAX_INPUTS]
     adjusted = Adjusted.fit(_terms(pilot, scores[chosen], min(map(len, sides))), current)
     shared = len(adjusted.rows) / len(frame)
-    if np.bincount(current[adjusted.rows], minlength=2).min() < FEWEST_ROWS:
+    if np.bincount(current[adjusted.rows], minlength=2).min() < SHARED_ROWS:
         return Relation(1.0, 0.0, shared, None)
     if not outcomes:
         return Relation(1.0, 0.0, shared, fact("relation.constant", target))

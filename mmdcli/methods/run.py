@@ -7,12 +7,12 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mmdcli.core.evidence import Evidence
-from mmdcli.core.summary import Summary
 from mmdcli.errors import InputError
 from mmdcli.facts import fact
 from mmdcli.methods import METHODS, fused
 from mmdcli.methods.base import MethodOptions, Outcome, Problem, Scores
+from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.summary import Summary
 
 if TYPE_CHECKING:
     from mmdcli.methods.tables import Tables
@@ -74,8 +74,8 @@ def _module(options: MethodOptions) -> Any:
 
 def _quick_rows(tables: list[Summary], options: MethodOptions, test: bool) -> int:
     """The most pooled rows for which the exact method takes seconds."""
-    from mmdcli.core.encoding import LABEL_WIDTH
-    from mmdcli.core.exact import KERNEL_COST
+    from mmdcli.stats.encoding import LABEL_WIDTH
+    from mmdcli.stats.exact import KERNEL_COST
 
     labels = zip(*(table.profile.labels for table in tables), strict=True)
     width = tables[0].schema.width + sum(min(LABEL_WIDTH, len(set().union(*column))) for column in labels)

@@ -5,12 +5,12 @@ from operator import add
 
 import numpy as np
 
-from mmdcli.core.frame import Array, Frame
-from mmdcli.core.reference.sums import KernelSums, add_periods
-from mmdcli.core.summary import Summary
+from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.records import record
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.reference.sums import KernelSums, add_periods
+from mmdcli.stats.summary import Summary
 
 MAX_TABLES = 1_000
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from mmdcli.errors import InputError
 
 if TYPE_CHECKING:
-    from mmdcli.results import Result
+    from mmdcli.results.base import Result
 
 # Each module has a `render(result) -> str`, and is imported only when its format is asked for.
 _MODULES = {

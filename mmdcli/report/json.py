@@ -2,7 +2,7 @@
 
 import json
 
-from mmdcli.results import Result
+from mmdcli.results.base import Result
 
 
 def render(result: Result) -> str:

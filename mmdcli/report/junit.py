@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from mmdcli.findings import Finding
 from mmdcli.records import record
 from mmdcli.report import sections, text
-from mmdcli.results import Comparison, Finding, JobResult, Run
+from mmdcli.results.comparison import Comparison
+from mmdcli.results.run import JobResult, Run
 
 
 @record

@@ -5,17 +5,12 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from mmdcli.report import sections, text
-from mmdcli.report.sections import Table
-from mmdcli.results import (
-    BandwidthChoice,
-    Comparison,
-    RefsetDescription,
-    Result,
-    Run,
-    Score,
-    ScoreMatrix,
-    Statistic,
-)
+from mmdcli.report.sections import Grid
+from mmdcli.results.base import Result, Statistic
+from mmdcli.results.comparison import Comparison
+from mmdcli.results.refset import RefsetDescription
+from mmdcli.results.run import Run
+from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix
 
 _MOST = 50  # rows of a table or items of a list: a job summary may not pass 1 MB
 _LONGEST = 500
@@ -147,7 +142,7 @@ def _bullets(title: str, items: Iterable[str], total: int, noun: str) -> list[st
     return [f"### {title}", _list(islice(items, _MOST)), sections.more(total - _MOST, noun)] if total else []
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: Grid) -> list[str]:
     if not table.rows:
         return []
     header, *body = (f"| {' | '.join(map(escape, row))} |" for row in (table.headers, *table.rows))

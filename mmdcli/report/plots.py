@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from mmdcli.errors import InputError
 from mmdcli.report import heat, sections, text
-from mmdcli.results import BandwidthChoice, ColumnResult, Comparison, Histogram, Result, ScoreMatrix, Witness
+from mmdcli.results.base import Result
+from mmdcli.results.comparison import ColumnResult, Comparison, Histogram, Witness
+from mmdcli.results.score import BandwidthChoice, ScoreMatrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from mmdcli.report import text
-from mmdcli.results import ColumnResult, Comparison, FamilyResult, Result, Run, Score, ScoreMatrix, Watched
+from mmdcli.results.base import Result, Watched
+from mmdcli.results.comparison import ColumnResult, Comparison, FamilyResult
+from mmdcli.results.run import Run
+from mmdcli.results.score import Score, ScoreMatrix
 
 OWN_LABELS = ("a", "b", "baseline", "column", "family", "file", "method", "rule", "sameness", "table")
 METRICS = {

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from mmdcli.facts import Draft, Fact
+from mmdcli.findings import Finding
 from mmdcli.report.hiding import hidden
 from mmdcli.report.sentences import sentence, sentences
 from mmdcli.report.sentences.bound import meaning
-from mmdcli.results import Finding, plain
+from mmdcli.results.base import plain
 
 T = TypeVar("T")
 
@@ -21,10 +22,10 @@ def finding(fact: Fact) -> Finding:
     return Finding(
         fact.topic,
         fact.columns,
-        silenced + sentence(fact),
-        fact.drift,
         plain(fact.figures),
         plain(fact.examples),
+        fact.drift,
+        message=silenced + sentence(fact),
     )
 
 

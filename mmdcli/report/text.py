@@ -10,7 +10,7 @@ from mmdcli.facts import rounded
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of Persian words and of emoji
 
 
-class Moment(float):
+class Timestamp(float):
     """Seconds since 1970, which print as a time in UTC."""
 
     def __str__(self) -> str:
@@ -57,7 +57,7 @@ def label(name: str) -> str:
 
 def figure(value: float) -> str:
     """Every digit of a value that is rounded already: 1,403 or 0.025 or 1.5e-12."""
-    if isinstance(value, Moment):
+    if isinstance(value, Timestamp):
         return str(value)
     if 1e15 <= abs(value) < 1e20 and float(f"{value:.15g}") != value:  # a 64-bit integer needs them all
         return f"{value:,.0f}"
@@ -72,7 +72,7 @@ def _single(value: float) -> float:
 
 def span(low: float, high: float) -> str:
     """From one value to another. Whole numbers keep all their digits."""
-    if isinstance(low, Moment):
+    if isinstance(low, Timestamp):
         return f"{low} to {high}"
     ends = (end if end.is_integer() and abs(end) < 1e15 else rounded(end, high - low) for end in (low, high))
     return " to ".join(map(figure, ends))
@@ -123,7 +123,7 @@ def cell(value: float | str | None) -> str:
     """A value from a row, in the form that a search of the file is likeliest to find."""
     if value is None:
         return "null"
-    if isinstance(value, str | Moment):
+    if isinstance(value, str | Timestamp):
         return str(value)
     return f"{value:.15g}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mmdcli.facts import Draft, Fact
-from mmdcli.report.text import Moment
+from mmdcli.report.text import Timestamp
 
 LARGE = 1e7  # no share, effect or factor is, and every time after April 1970 is
 
@@ -39,4 +39,4 @@ def _marked(value: Any, least: float) -> Any:
         return {key: item if key == "factor" else _marked(item, least) for key, item in value.items()}
     if type(value) in (tuple, list):
         return type(value)(_marked(item, least) for item in value)
-    return Moment(value) if isinstance(value, float) and least <= abs(value) < 6e10 else value
+    return Timestamp(value) if isinstance(value, float) and least <= abs(value) < 6e10 else value

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mmdcli.core.bounds import independent_rows
-from mmdcli.core.repeats import repeated_rows
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
-from mmdcli.results import Statistic
+from mmdcli.results.base import Statistic
+from mmdcli.stats.bounds import independent_rows
+from mmdcli.stats.repeats import repeated_rows
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.copies import Copied, judge_copies
 from mmdcli.verdict.decide import Verdict
 from mmdcli.verdict.detectable import detectable_effect

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mmdcli.core.checks import Checks
-from mmdcli.core.effects import column_gaps
-from mmdcli.core.evidence import Evidence, Signal
-from mmdcli.core.frame import Array, Schema
-from mmdcli.core.gaps import Gaps, normal_bound
-from mmdcli.core.joint import JOINT, joint_gaps
-from mmdcli.core.relations import Pair, pair_effects, relations
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
-from mmdcli.results import FamilyResult
+from mmdcli.results.comparison import FamilyResult
+from mmdcli.stats.checks import Checks
+from mmdcli.stats.effects import column_gaps
+from mmdcli.stats.evidence import Evidence, Signal
+from mmdcli.stats.frame import Array, Schema
+from mmdcli.stats.gaps import Gaps, normal_bound
+from mmdcli.stats.joint import JOINT, joint_gaps
+from mmdcli.stats.relations import Pair, pair_effects, relations
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.ruling import Ruling, leading_pair, worst
 from mmdcli.verdict.signals import signal_findings, strengths
 from mmdcli.verdict.thresholds import Thresholds

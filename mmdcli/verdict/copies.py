@@ -1,11 +1,12 @@
 """What the rows' copies say of a comparison: overlap, near copies, repeats and the row counts."""
 
-from mmdcli.core.near import near_copies
-from mmdcli.core.overlap import Overlap, measure_overlap
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
 from mmdcli.records import record
-from mmdcli.results import Copies, Sides
+from mmdcli.results.base import Sides
+from mmdcli.results.sameness import Copies
+from mmdcli.stats.near import near_copies
+from mmdcli.stats.overlap import Overlap, measure_overlap
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.thresholds import Thresholds
 
 DISTANCES, THOROUGH_DISTANCES = 1 << 20, 1 << 26  # to spend on near copies

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mmdcli.core.checks import CHECKS, RANGE, Checks, outright, run_checks
-from mmdcli.core.evidence import Evidence
-from mmdcli.core.frame import Array
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact
 from mmdcli.records import record
-from mmdcli.results import ColumnResult, FamilyResult, Watched
+from mmdcli.results.base import Watched
+from mmdcli.results.comparison import ColumnResult, FamilyResult
+from mmdcli.stats.checks import CHECKS, RANGE, Checks, outright, run_checks
+from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.frame import Array
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.by_p_value import rule_by_p_value
 from mmdcli.verdict.findings import check_findings, far_rows_told_once
 from mmdcli.verdict.ruling import Ruling, blamed
@@ -22,7 +23,7 @@ from mmdcli.verdict.tolerance import column_tolerances, tolerances_by_name
 from mmdcli.verdict.watch.columns import judge_watched, shared_blame
 
 if TYPE_CHECKING:
-    from mmdcli.baseline.history import History
+    from mmdcli.refset.history import History
     from mmdcli.verdict.gate.ruling import Arrival, Gated
 
 
@@ -66,8 +67,8 @@ def decide(
         notes = _worth_noting(checks, ruling, drift, thresholds)
     else:
         if history.old_limits:
-            from mmdcli.baseline.movement import Movement
-            from mmdcli.baseline.old_limits import with_usual_range
+            from mmdcli.refset.movement import Movement
+            from mmdcli.refset.old_limits import with_usual_range
             from mmdcli.verdict.legacy.by_limits import rule_by_limits
             from mmdcli.verdict.legacy.limits import teaching_periods
 

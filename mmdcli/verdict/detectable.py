@@ -6,8 +6,8 @@ from statistics import NormalDist, median
 
 import numpy as np
 
-from mmdcli.core.frame import Frame
-from mmdcli.core.gaps import normal_bound
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.gaps import normal_bound
 
 PROBABLY = NormalDist().inv_cdf(0.8)
 # These are fitted to simulations; `python -m benchmarks.sameness detectable` checks them.

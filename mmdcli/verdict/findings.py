@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.core import checks
-from mmdcli.core.effects import aligned_counts
-from mmdcli.core.frame import Array
-from mmdcli.core.gaps import chance_of_split
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
+from mmdcli.stats import checks
+from mmdcli.stats.effects import aligned_counts
+from mmdcli.stats.frame import Array
+from mmdcli.stats.gaps import chance_of_split
+from mmdcli.stats.summary import Summary
 
 MAX_FINDINGS = 200  # bounds the work and the report on a wide table
 LISTED_LABELS = 3

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from mmdcli.core.rules import Checked, Offender
 from mmdcli.facts import Draft, Fact, fact
-from mmdcli.results import RuleResult
+from mmdcli.results.comparison import RuleResult
+from mmdcli.stats.rules import Checked, Offender
 
 T = TypeVar("T")
 

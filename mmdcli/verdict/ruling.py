@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmdcli.core.frame import Array, Schema
-from mmdcli.core.relations import Pair
 from mmdcli.facts import Fact
 from mmdcli.records import record
-from mmdcli.results import FamilyResult
+from mmdcli.results.comparison import FamilyResult
+from mmdcli.stats.frame import Array, Schema
+from mmdcli.stats.relations import Pair
 
 
 @record

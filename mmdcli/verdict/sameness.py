@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from mmdcli.core import bounds
-from mmdcli.core.bounds import Bounds, Precision
-from mmdcli.core.frame import Array
-from mmdcli.core.gaps import normal_bound
-from mmdcli.core.joint import CELLS, JOINT
-from mmdcli.core.summary import Summary, sample_rows
 from mmdcli.facts import Fact, fact
 from mmdcli.records import record
-from mmdcli.results import BoundedEffect, Equivalence, Sides
+from mmdcli.results.base import Sides
+from mmdcli.results.sameness import BoundedEffect, Equivalence
+from mmdcli.stats import bounds
+from mmdcli.stats.bounds import Bounds, Precision
+from mmdcli.stats.frame import Array
+from mmdcli.stats.gaps import normal_bound
+from mmdcli.stats.joint import CELLS, JOINT
+from mmdcli.stats.summary import Summary, sample_rows
 from mmdcli.verdict.decide import Verdict
 from mmdcli.verdict.thresholds import Thresholds
 from mmdcli.verdict.tolerance import overall_tolerance, pair_tolerances

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mmdcli.core.evidence import Condition, Signal
-from mmdcli.core.frame import Array, Schema
 from mmdcli.facts import Fact, fact
+from mmdcli.findings import Condition
+from mmdcli.stats.evidence import Signal
+from mmdcli.stats.frame import Array, Schema
 
 OF_CELLS = ("ties", "digits", "strays", "forms")  # the families that count cells of one column
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from mmdcli.baseline.measures.readings import Measure
 from mmdcli.facts import Draft, Fact, fact
+from mmdcli.metrics.readings import Measure
 from mmdcli.records import record
-from mmdcli.results import Period
+from mmdcli.results.comparison import Period
 from mmdcli.verdict.subjects import causes, follows_from, is_joint, measure_of, named
 
 T = TypeVar("T")

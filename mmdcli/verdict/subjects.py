@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from mmdcli.baseline import log
-from mmdcli.baseline.measures.readings import Measure
 from mmdcli.facts import Fact
+from mmdcli.metrics.readings import Measure
+from mmdcli.refset import log
 
 OWN = {"rows": log.ROWS, "repeats": log.REPEATS, "times": log.TIMES, "stale": log.STALE}
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mmdcli.core.evidence import Evidence
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
 from mmdcli.records import record
+from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import Verdict, decide
 from mmdcli.verdict.thresholds import Thresholds
 from mmdcli.verdict.watch.columns import judge_watched
 
 if TYPE_CHECKING:
-    from mmdcli.baseline.history import History
+    from mmdcli.refset.history import History
     from mmdcli.verdict.gate.ruling import Gated
 
 WHOLE = ""  # stands for a column, where an alert names none

@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from mmdcli.core.frame import Array, Schema
-from mmdcli.core.relations import Pair
 from mmdcli.errors import InputError
+from mmdcli.stats.frame import Array, Schema
+from mmdcli.stats.relations import Pair
 from mmdcli.verdict.thresholds import Thresholds
 
 NONE = -1.0  # below every effect

@@ -17,9 +17,9 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import mmdcli
-from mmdcli.families.splits import fused_evidence
-from mmdcli.tables.execution import cluster as cluster_module
-from mmdcli.tables.execution.runner import ThreadRunner
+from mmdcli.sources.execution import cluster as cluster_module
+from mmdcli.sources.execution.runner import ThreadRunner
+from mmdcli.stats.families.splits import fused_evidence
 
 PARTS, PART_ROWS = 6, 12_000  # more rows than a sample holds, so both passes run on the workers
 
@@ -78,7 +78,7 @@ def test_score_and_refset_build_run_on_workers(exports, cluster):
 
 def test_the_driver_reads_no_part(exports, expected, cluster, monkeypatch):
     monkeypatch.setattr(
-        "mmdcli.tables.execution.runner.ThreadRunner.run", lambda *_: pytest.fail("read by the driver")
+        "mmdcli.sources.execution.runner.ThreadRunner.run", lambda *_: pytest.fail("read by the driver")
     )
     assert mmdcli.compare(*exports, scheduler=cluster.scheduler_address).p_value == expected["p_value"]
 

@@ -14,9 +14,9 @@ import pytest
 import mmdcli
 from mmdcli import InputError
 from mmdcli.api.refset import as_refset
-from mmdcli.baseline.envelope import seal
-from mmdcli.baseline.fit import fitted
-from mmdcli.core.reference.fit import PointOptions
+from mmdcli.refset.envelope import seal
+from mmdcli.refset.fit import fitted
+from mmdcli.stats.reference.fit import PointOptions
 
 
 def days(first, count, rows=60):

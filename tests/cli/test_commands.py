@@ -8,7 +8,7 @@ import pytest
 import mmdcli
 from mmdcli.cli import output
 from mmdcli.cli.streams import print_notices
-from mmdcli.results import Ignored, Result
+from mmdcli.results.base import Ignored, Result
 
 DRIFTING = "test january.parquet july.csv"
 STEADY = "test january.parquet january_rest.csv"

@@ -138,7 +138,7 @@ def test_completion(cli, monkeypatch, typed, offered):
         ("test january.parquet july.csv", {"pandas", "scipy", "matplotlib", "jinja2", "dask", "typer"}),
         (
             "test january.parquet july.csv",
-            {"mmdcli.baseline.history", "mmdcli.verdict.gate", "mmdcli.core.reference.fit"},
+            {"mmdcli.refset.history", "mmdcli.verdict.gate", "mmdcli.stats.reference.fit"},
         ),
     ],
 )

@@ -7,8 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmdcli.core.frame import Frame
-from mmdcli.core.summary import Summary
 from mmdcli.explain.columns import column_findings
 from mmdcli.explain.histograms import histogram
 from mmdcli.explain.views import column_views
@@ -16,7 +14,9 @@ from mmdcli.facts import fact, rounded
 from mmdcli.report.results import worded
 from mmdcli.report.sentences import sentence
 from mmdcli.report.text import figure, share_change
-from mmdcli.results import ColumnResult
+from mmdcli.results.comparison import ColumnResult
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.summary import Summary
 
 N = 2_000
 

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import mmdcli
-from mmdcli.core.frame import Frame
-from mmdcli.core.summary import Summary
 from mmdcli.explain.explanation import explain
 from mmdcli.facts import draft, fact
 from mmdcli.report.results import worded
-from mmdcli.results import ColumnResult, FamilyResult
+from mmdcli.results.comparison import ColumnResult, FamilyResult
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import Verdict
 
 COLUMNS = ["dep_delay", "carrier", "origin", "air_time", "distance", "hour"]

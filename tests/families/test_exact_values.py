@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mmdcli
-from mmdcli.core.frame import Frame
-from mmdcli.families.digits import Digits
-from mmdcli.families.features import Features
-from mmdcli.families.forms import Forms
-from mmdcli.families.strays import Strays
-from mmdcli.families.ties import Ties
+from mmdcli.stats.families.digits import Digits
+from mmdcli.stats.families.features import Features
+from mmdcli.stats.families.forms import Forms
+from mmdcli.stats.families.strays import Strays
+from mmdcli.stats.families.ties import Ties
+from mmdcli.stats.frame import Frame
 
 
 def people(seed, rows=3_000):

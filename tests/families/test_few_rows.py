@@ -6,11 +6,12 @@ import pytest
 
 import mmdcli
 from benchmarks import cases
-from mmdcli.core.evidence import Condition, Feature
-from mmdcli.core.frame import Frame
+from mmdcli.columns.dataset import Dataset
+from mmdcli.findings import Condition
 from mmdcli.methods import fused
 from mmdcli.methods.base import MethodOptions, Problem
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.evidence import Feature
+from mmdcli.stats.frame import Frame
 
 STORES = np.arange(40)
 

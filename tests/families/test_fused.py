@@ -8,11 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks import cases
-from mmdcli.core.frame import Frame
-from mmdcli.core.summary import Profile, Summary
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods import fused
 from mmdcli.methods.base import MethodOptions, Problem, SavedFit
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.summary import Profile, Summary
 
 QUICK = MethodOptions(permutations=99, precision="float32")
 

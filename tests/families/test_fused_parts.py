@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from mmdcli.core.frame import Frame, Labels
-from mmdcli.core.labels import LabelLevels
-from mmdcli.core.ladder import Ladder
-from mmdcli.core.ranks import LEVELS, SCORES, Ranks
-from mmdcli.families.features import Features
-from mmdcli.families.features import tested_families as families
-from mmdcli.families.fusion import ABSENT, fuse, outdone, standardised, step_down
-from mmdcli.families.units import Units
+from mmdcli.stats.families.features import Features
+from mmdcli.stats.families.features import tested_families as families
+from mmdcli.stats.families.fusion import ABSENT, fuse, outdone, standardised, step_down
+from mmdcli.stats.families.units import Units
+from mmdcli.stats.frame import Frame, Labels
+from mmdcli.stats.labels import LabelLevels
+from mmdcli.stats.ladder import Ladder
+from mmdcli.stats.ranks import LEVELS, SCORES, Ranks
 
 COLUMNS = {
     "gaussian": lambda rng: rng.normal(size=3_000),

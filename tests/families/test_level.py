@@ -7,16 +7,16 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from mmdcli.core.frame import Frame
-from mmdcli.core.summary import Profile, Summary
-from mmdcli.families.features import Features
-from mmdcli.families.features import tested_families as families
-from mmdcli.families.splits import fused_evidence
-from mmdcli.families.units import Units
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods import fused
 from mmdcli.methods.base import MethodOptions, Problem, SavedFit
 from mmdcli.methods.passes import both_bin_sums
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.families.features import Features
+from mmdcli.stats.families.features import tested_families as families
+from mmdcli.stats.families.splits import fused_evidence
+from mmdcli.stats.families.units import Units
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.summary import Profile, Summary
 
 
 def awkward(rng, rows):

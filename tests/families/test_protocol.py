@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import mmdcli
-from mmdcli.core.evidence import Feature
-from mmdcli.core.frame import Frame
-from mmdcli.families import FAMILIES
-from mmdcli.families.base import Family
-from mmdcli.families.features import Features
 from mmdcli.records import record
+from mmdcli.stats.evidence import Feature
+from mmdcli.stats.families import FAMILIES
+from mmdcli.stats.families.base import Family
+from mmdcli.stats.families.features import Features
+from mmdcli.stats.frame import Frame
 
 
 @record

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from mmdcli.core.bins import product_sums
-from mmdcli.core.frame import Frame
-from mmdcli.families.features import Features
-from mmdcli.families.features import tested_families as families
-from mmdcli.families.keys import EXACT, ROUNDED, keys
+from mmdcli.stats.bins import product_sums
+from mmdcli.stats.families.features import Features
+from mmdcli.stats.families.features import tested_families as families
+from mmdcli.stats.families.keys import EXACT, ROUNDED, keys
+from mmdcli.stats.frame import Frame
 
 
 def fitted(columns, stride=1):

@@ -9,10 +9,10 @@ import pytest
 
 import mmdcli
 from benchmarks.shops import Shop
-from mmdcli.core.evidence import Feature
-from mmdcli.families import FAMILIES
-from mmdcli.families.base import Family
 from mmdcli.report import html
+from mmdcli.stats.evidence import Feature
+from mmdcli.stats.families import FAMILIES
+from mmdcli.stats.families.base import Family
 
 WEEKLY = Shop(weekend=2, weekend_rows=0.4)
 TUESDAY, SATURDAY = 36, 40  # of the week after the history

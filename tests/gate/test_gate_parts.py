@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.shops import Shop
-from mmdcli.baseline.calendar import Calendar
-from mmdcli.baseline.measures.moments import Moments
-from mmdcli.baseline.measures.readings import Measure, Readings
-from mmdcli.core.frame import Frame
+from mmdcli.metrics.moments import Moments
+from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.refset.calendar import Calendar
+from mmdcli.stats.frame import Frame
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.replay import Course, replay
 from mmdcli.verdict.gate.series import contrasts, period_markers

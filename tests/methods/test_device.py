@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import mmdcli
-from mmdcli.core.device import Device
-from mmdcli.core.frame import Frame
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.run import measure, measure_all
 from mmdcli.methods.tables import Tables
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.device import Device
+from mmdcli.stats.frame import Frame
 
 TORCH = Device("torch", "cpu", stretch=2)
 X, Y = np.random.default_rng(0).normal(size=(2, 50, 2))

@@ -9,13 +9,13 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import mmdcli
-from mmdcli.core.frame import Frame
+from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.methods.base import MethodOptions
 from mmdcli.methods.run import measure_all
 from mmdcli.methods.tables import Tables
 from mmdcli.options import resolve
-from mmdcli.tables.dataset import Dataset
+from mmdcli.stats.frame import Frame
 
 RNG = np.random.default_rng(0)
 TABLES = [RNG.normal(shift, 1, (rows, 2)) for shift, rows in ((0, 300), (0.3, 40), (1, 170), (0, 90))]

@@ -9,12 +9,12 @@ import pytest
 
 import mmdcli
 from benchmarks import relation
-from mmdcli.core.frame import Frame
-from mmdcli.core.summary import Summary
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.by_label import examine_labels, holm
-from mmdcli.tables.dataset import Dataset
-from mmdcli.tables.execution.runner import ThreadRunner
+from mmdcli.sources.execution.runner import ThreadRunner
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.summary import Summary
 
 
 def stores(rng, rows=400, count=4):

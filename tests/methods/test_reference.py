@@ -12,8 +12,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from mmdcli.core.frame import Frame
-from mmdcli.core.reference.fit import fit_reference
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods import refset
 from mmdcli.methods.base import MethodOptions, Problem, SavedFit
 from mmdcli.methods.points import fitting_pool
@@ -21,8 +20,9 @@ from mmdcli.methods.run import measure
 from mmdcli.options import resolve
 from mmdcli.report.sentences import sentences
 from mmdcli.report.sentences.bound import meaning
-from mmdcli.tables.dataset import Dataset
-from mmdcli.tables.execution import runner
+from mmdcli.sources.execution import runner
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.reference.fit import fit_reference
 
 METHODS = ("refset", "nystrom")
 

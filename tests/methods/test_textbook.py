@@ -8,14 +8,14 @@ from scipy.spatial.distance import cdist
 
 import mmdcli
 from mmdcli.api.reading import load
-from mmdcli.core.frame import Frame
+from mmdcli.columns.dataset import Dataset
 from mmdcli.methods import linear
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.run import measure, settled
 from mmdcli.options import resolve
 from mmdcli.report.sentences import sentences
-from mmdcli.tables.dataset import Dataset
-from mmdcli.tables.execution.runner import ThreadRunner
+from mmdcli.sources.execution.runner import ThreadRunner
+from mmdcli.stats.frame import Frame
 
 
 def held(columns):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+REMARKS = "left at the door with a neighbour after two calls signed for by reception"
 
 
 def orders(rows, seed):
@@ -53,7 +54,7 @@ def deliveries(first, last, factor=1.0):
     def day(number):
         rng, table = np.random.default_rng(number), parcels(90, 200 + number)
         seconds = np.sort(rng.integers(6 * 3_600, 20 * 3_600, 90))
-        words = "left at the door with a neighbour after two calls signed for by reception".split()
+        words = REMARKS.split()
         return table.assign(
             mass=(factor * table.mass).round(2),
             fee=(factor * table.fee).round(2),

@@ -8,7 +8,19 @@ from types import SimpleNamespace
 import pytest
 from jsonschema import Draft202012Validator
 
-from mmdcli import results as r
+from mmdcli.findings import Finding
+from mmdcli.results.base import Bound, Ignored, Sides
+from mmdcli.results.comparison import (
+    ColumnResult,
+    Comparison,
+    ExampleRow,
+    FamilyResult,
+    Histogram,
+    Region,
+    Witness,
+)
+from mmdcli.results.refset import PastPeriod, RefsetDescription, SavedColumn
+from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix, SweepPoint
 
 NAMES = ("distance", "origin", "air_time", "dep_delay", "carrier", "dest", "hour", "month", "minute")
 METHOD = {"kernel": "gaussian", "bandwidth": (1.242,), "estimator": "unbiased", "scale": "none", "seed": 0}
@@ -17,7 +29,7 @@ METHOD = {"kernel": "gaussian", "bandwidth": (1.242,), "estimator": "unbiased", 
 def common(names):
     return {
         "warnings": (f"{names[0]} makes up nearly all of the distance",),
-        "ignored": (r.Ignored(f"{names[0]}_id", "it looks like an id"),),
+        "ignored": (Ignored(f"{names[0]}_id", "it looks like an id"),),
         "settings": {"alpha": 0.05, "columns": list(names[:3]), "tolerance": {names[0]: 0.1}},
     }
 
@@ -29,20 +41,20 @@ def bell(centre, bars, total=1.0):
 
 def column(i, name, drift, bars):
     if i % 3 == 1:
-        histogram = r.Histogram(("EWR", name, "LGA"), (0.36, 0.33, 0.31), (0.52, 0.48, 0.0), 0.0, 0.0)
+        histogram = Histogram(("EWR", name, "LGA"), (0.36, 0.33, 0.31), (0.52, 0.48, 0.0), 0.0, 0.0)
     else:
         labels = tuple(f"{200 * k:,} to {200 * k + 200:,}" for k in range(bars))
-        histogram = r.Histogram(labels, bell(3, bars, 0.98), bell(3 + 4 / (i + 1), bars, 0.9), 0.02, 0.1)
+        histogram = Histogram(labels, bell(3, bars, 0.98), bell(3 + 4 / (i + 1), bars, 0.9), 0.02, 0.1)
     kind = "categorical" if i % 3 == 1 else "numeric"
     effect = (0.4 if drift else 0.05) / (i + 1)
-    return r.ColumnResult(
+    return ColumnResult(
         name, kind, 0.001 if drift and i < 3 else 0.4, effect, drift and i < 3, 0.11, histogram
     )
 
 
 def bound(exact=True):
     meaning = "The full statistic lies within 0.0123 of this one, which is too loose to settle the verdict."
-    return r.Bound(
+    return Bound(
         0.0213,
         0.2345,
         0.8123,
@@ -59,7 +71,7 @@ def bound(exact=True):
 
 def comparison(names=NAMES, drift=True, bars=12, **changes):
     first, last = names[0], names[-1]
-    rows = tuple(r.ExampleRow(n, {**dict.fromkeys(names[:6], 2475.0), last: first}) for n in (17, 1204, 1999))
+    rows = tuple(ExampleRow(n, {**dict.fromkeys(names[:6], 2475.0), last: first}) for n in (17, 1204, 1999))
     grid = [(x / 2, y / 2) for x in range(-5, 5) for y in range(-5, 5)]
     fields = {
         "drift": drift,
@@ -72,25 +84,30 @@ def comparison(names=NAMES, drift=True, bars=12, **changes):
         "permutations": 999,
         "mmd2": 0.01234,
         "method": "fused",
-        "inputs": r.Sides(f"{first}.parquet", "today.csv"),
-        "rows": r.Sides(4000, 2000),
+        "inputs": Sides(f"{first}.parquet", "today.csv"),
+        "rows": Sides(4000, 2000),
         "columns": tuple(column(i, name, drift, bars) for i, name in enumerate(names)),
         "families": (
-            r.FamilyResult("wide", 0.002, 0.2, 0.1, drift, "many small shifts"),
-            r.FamilyResult("pairs", None),
+            FamilyResult("wide", 0.002, 0.2, 0.1, drift, "many small shifts"),
+            FamilyResult("pairs", None),
         ),
         "findings": tuple(
-            r.Finding("shift", (name,), f"{name}: median 872 → 1,403, about ×1.61, a change of unit?", i == 0)
+            Finding(
+                "shift",
+                (name,),
+                message=f"{name}: median 872 → 1,403, about ×1.61, a change of unit?",
+                drift=i == 0,
+            )
             for i, name in enumerate(names if drift else ())
         ),
-        "witness": r.Witness(
-            r.Region(f"{first} 2,100 to 2,600, {last} JFK", 0.02, 0.14, "current", rows),
-            r.Region(f"{last} LGA", 0.31, 0.0, "baseline", rows),
+        "witness": Witness(
+            Region(f"{first} 2,100 to 2,600, {last} JFK", 0.02, 0.14, "current", rows),
+            Region(f"{last} LGA", 0.31, 0.0, "baseline", rows),
             (first, last),
             tuple((x, y, x * math.exp(-(x * x + y * y) / 2)) for x, y in grid),
         ),
     }
-    return r.Comparison(**(fields | METHOD | common(names) | changes))
+    return Comparison(**(fields | METHOD | common(names) | changes))
 
 
 def score(names=NAMES, **changes):
@@ -101,7 +118,7 @@ def score(names=NAMES, **changes):
         "names": (names[0], names[-1]),
         "rows": (100, 100),
     }
-    return r.Score(**(fields | METHOD | common(names) | changes))
+    return Score(**(fields | METHOD | common(names) | changes))
 
 
 def matrix(names=NAMES, **changes):
@@ -114,7 +131,7 @@ def matrix(names=NAMES, **changes):
         "quantity": "MMD²(k)",
         "size": 256,
     }
-    return r.ScoreMatrix(**(fields | METHOD | common(names) | changes))
+    return ScoreMatrix(**(fields | METHOD | common(names) | changes))
 
 
 def bandwidth(names=NAMES, **changes):
@@ -123,13 +140,11 @@ def bandwidth(names=NAMES, **changes):
         "median": 1.0,
         "tuned": True,
         "advice": "Use this σ on rows other than these, or the test will raise too many false alarms.",
-        "sweep": tuple(
-            r.SweepPoint(2.0**k, 0.2 / (1 + k * k), 0.5 / (1 + (k + 1) ** 2)) for k in range(-4, 5)
-        ),
+        "sweep": tuple(SweepPoint(2.0**k, 0.2 / (1 + k * k), 0.5 / (1 + (k + 1) ** 2)) for k in range(-4, 5)),
         "names": (names[0], names[-1]),
         "rows": (100, 100),
     }
-    return r.BandwidthChoice(**(METHOD | fields | common(names) | changes))
+    return BandwidthChoice(**(METHOD | fields | common(names) | changes))
 
 
 def refset(names=NAMES, **changes):
@@ -138,7 +153,7 @@ def refset(names=NAMES, **changes):
         "size": 64,
         "rows": 19803,
         "sample_rows": 8192,
-        "columns": tuple(r.SavedColumn(name, "numeric", 0.021, "17 to 4,983", 0.084) for name in names),
+        "columns": tuple(SavedColumn(name, "numeric", 0.021, "17 to 4,983", 0.084) for name in names),
         "weights": "matched",
         "select": "greedy",
         "kernel": "gaussian",
@@ -149,11 +164,11 @@ def refset(names=NAMES, **changes):
         "seed": 0,
         "by": f"{names[0]}:day",
         "backtest": (
-            r.PastPeriod("2013-04-01", 970, False, (), "every column is within its limit"),
-            r.PastPeriod("2013-04-02", 983, True, (names[0],), f"{names[0]} moved beyond its limit"),
+            PastPeriod("2013-04-01", 970, False, (), "every column is within its limit"),
+            PastPeriod("2013-04-02", 983, True, (names[0],), f"{names[0]} moved beyond its limit"),
         ),
     }
-    return r.RefsetDescription(**(fields | common(names) | changes))
+    return RefsetDescription(**(fields | common(names) | changes))
 
 
 def everything(names=NAMES):

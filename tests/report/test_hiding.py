@@ -12,7 +12,7 @@ from mmdcli.facts import draft, fact
 from mmdcli.report import render
 from mmdcli.report.formats import supported
 from mmdcli.report.results import worded
-from mmdcli.results import ExampleRow
+from mmdcli.results.comparison import ExampleRow
 
 WORD, NUMBER, ROWS = "Xyzzy", 987_654_321, 400
 MARKER = re.compile(r"xyzzy|9\.?87,?654,?321", re.IGNORECASE)

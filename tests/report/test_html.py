@@ -8,7 +8,8 @@ from playwright.sync_api import sync_playwright
 
 from mmdcli.report import render
 from mmdcli.report.html import charts
-from mmdcli.results import JobResult, Run, Witness
+from mmdcli.results.comparison import Witness
+from mmdcli.results.run import JobResult, Run
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from mmdcli.report import render
-from mmdcli.results import SweepPoint
+from mmdcli.results.score import SweepPoint
 
 FREE_FORM = {"settings", "values"}  # objects whose keys are options or column names
 

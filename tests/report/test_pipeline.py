@@ -9,8 +9,8 @@ from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 from prometheus_client.parser import text_string_to_metric_families
 
+from mmdcli.findings import Finding
 from mmdcli.report import render
-from mmdcli.results import Finding
 
 
 def suite_of(result):
@@ -64,7 +64,7 @@ def test_markdown_of_a_wide_table_fits_a_job_summary(made):
 
 
 def test_junit_has_a_case_a_column_even_on_one_side_only(made):
-    gone = Finding("schema", ("gone",), "gone: only in the baseline", True)
+    gone = Finding("schema", ("gone",), message="gone: only in the baseline", drift=True)
     suite = suite_of(made.comparison(["a", "b", "c", "d"], findings=(gone,)))
     outcomes = {case.name: [type(outcome).__name__ for outcome in case.result] for case in suite}
     failed = {name: ["Failure"] for name in ("a", "b", "c", "gone", "(whole table)")}
@@ -79,7 +79,9 @@ def test_junit_has_a_case_a_column_even_on_one_side_only(made):
     named=st.sampled_from([(), ("a",), ("z",)]),
 )
 def test_junit_fails_exactly_on_drift(made, drift, column, finding, named):
-    result = made.comparison(["a"], drift=column, findings=(Finding("rows", named, "few rows", finding),))
+    result = made.comparison(
+        ["a"], drift=column, findings=(Finding("rows", named, message="few rows", drift=finding),)
+    )
     suite = suite_of(replace(result, drift=drift))
     assert any(case.is_failure for case in suite) == bool(suite.failures) == drift
 

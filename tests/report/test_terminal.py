@@ -6,9 +6,11 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
+from mmdcli.findings import Finding
 from mmdcli.report import render
 from mmdcli.report.terminal import show
-from mmdcli.results import ExampleRow, Finding, Histogram, Sides
+from mmdcli.results.base import Sides
+from mmdcli.results.comparison import ExampleRow, Histogram
 
 
 def shown(result, width=80, encoding="utf-8", **options):
@@ -71,7 +73,7 @@ def test_what_is_not_shown_is_counted(made):
 
 
 def test_one_column_does_not_crowd_out_the_findings_of_others(made):
-    findings = [Finding("shift", (name,), f"{name}: finding {i}") for name in "ab" for i in range(9)]
+    findings = [Finding("shift", (name,), message=f"{name}: finding {i}") for name in "ab" for i in range(9)]
     assert "a: finding 0 • b: finding 0 • a: finding 1" in prose(made.comparison("ab", findings=findings))
 
 
@@ -106,7 +108,9 @@ def test_rows_without_values_show_only_their_numbers(made, values):
 
 
 def test_a_finding_without_columns_or_histograms_still_shows(made):
-    result = made.comparison(columns=(), witness=None, findings=(Finding("rows", (), "only 9 rows", True),))
+    result = made.comparison(
+        columns=(), witness=None, findings=(Finding("rows", message="only 9 rows", drift=True),)
+    )
     assert "! only 9 rows" in render(replace(result, inputs=Sides("a", "b")), "table")
 
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmdcli.tables.cells.spelling import Spelling
-from mmdcli.tables.cells.typed import cells
-from mmdcli.tables.filter.keys import KeyCounter, Keys
+from mmdcli.columns.rules.keys import KeyCounter, Keys
+from mmdcli.sources.cells.spelling import Spelling
+from mmdcli.sources.cells.typed import cells
 
 LONG = "x" * 300  # keys that differ only far inside have one hash
 WORDS = st.sampled_from(

@@ -14,7 +14,7 @@ import mmdcli
 from mmdcli.cli.main import run
 from mmdcli.report import render
 from mmdcli.report.formats import supported
-from mmdcli.tables.filter.expression import renamed
+from mmdcli.sources.filter.expression import renamed
 
 ROWS = 300
 

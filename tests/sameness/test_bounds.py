@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.sameness import CASES, MARGIN, answers
-from mmdcli.core.bounds import Precision, column_bounds, independent_rows
-from mmdcli.core.frame import Frame
-from mmdcli.core.rare import one_by_one
-from mmdcli.core.summary import Summary
+from mmdcli.stats.bounds import Precision, column_bounds, independent_rows
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.rare import one_by_one
+from mmdcli.stats.summary import Summary
 
 ROWS, TRIALS = 1_500, 40
 MOST = stats.binom.ppf(0.999, TRIALS, 0.05)

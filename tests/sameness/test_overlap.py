@@ -5,13 +5,13 @@ import pyarrow as pa
 import pyarrow.csv as csv
 import pytest
 
-from mmdcli.core.frame import Frame
-from mmdcli.core.near import near_copies
-from mmdcli.core.overlap import measure_overlap
-from mmdcli.core.summary import Summary
-from mmdcli.tables.execution.runner import ThreadRunner
-from mmdcli.tables.load import load
-from mmdcli.tables.options import ReadOptions, Sizes
+from mmdcli.columns.load import load
+from mmdcli.sources.execution.runner import ThreadRunner
+from mmdcli.sources.options import ReadOptions, Sizes
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.near import near_copies
+from mmdcli.stats.overlap import measure_overlap
+from mmdcli.stats.summary import Summary
 
 LARGE = Sizes(block=700, sample=300, hashes=1_024)  # with which 20,000 rows are far beyond what is held
 

@@ -167,8 +167,8 @@ WRITERS = {
 @pytest.fixture(scope="session")
 def stored():
     """An input's rows as its reader hands them on, by column, with the warnings."""
-    from mmdcli.tables.options import ReadOptions, Sizes
-    from mmdcli.tables.sources.source import open_sources
+    from mmdcli.sources.options import ReadOptions, Sizes
+    from mmdcli.sources.source import open_sources
 
     def read(location, **options):
         (source,) = open_sources([location], ReadOptions(**options), Sizes(), [], False)

@@ -12,7 +12,7 @@ import pytest
 import mmdcli
 from mmdcli.cli.main import run
 from mmdcli.errors import InputError
-from mmdcli.tables.sources.postgres import address
+from mmdcli.sources.postgres import address
 
 ROWS = pa.table({"n": list(range(300)), "x": [i % 17 / 4 for i in range(300)]})
 

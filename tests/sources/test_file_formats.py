@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import mmdcli
 from mmdcli.errors import InputError
-from mmdcli.tables.sources.batched import spooled
-from mmdcli.tables.sources.widening import from_python
+from mmdcli.sources.batched import spooled
+from mmdcli.sources.widening import from_python
 
 
 def lines(path, rows):

@@ -5,12 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from mmdcli.core.evidence import Condition, Evidence, Feature, Signal
-from mmdcli.core.frame import Frame
-from mmdcli.core.summary import Summary
 from mmdcli.explain.explanation import explain
 from mmdcli.facts import draft
+from mmdcli.findings import Condition
 from mmdcli.report.results import worded
+from mmdcli.stats.evidence import Evidence, Feature, Signal
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import decide
 from mmdcli.verdict.thresholds import Thresholds
 

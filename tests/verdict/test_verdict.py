@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import mmdcli
-from mmdcli.core.evidence import Evidence
-from mmdcli.core.frame import Frame, Schema
-from mmdcli.core.summary import Summary
 from mmdcli.errors import InputError
 from mmdcli.facts import draft, fact
 from mmdcli.report.results import finding, worded
+from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.frame import Frame, Schema
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import Verdict, decide
 from mmdcli.verdict.thresholds import Thresholds
 from mmdcli.verdict.tolerance import column_tolerances

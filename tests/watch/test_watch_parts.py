@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mmdcli
-from mmdcli.core.watch import Distinct
-from mmdcli.tables.cells import arrow
-from mmdcli.tables.cells.dates import read_dates
-from mmdcli.tables.cells.hashes import text_hashes
-from mmdcli.tables.cells.marks import are_marked
-from mmdcli.tables.cells.nested import parsed
+from mmdcli.sources.cells import arrow
+from mmdcli.sources.cells.dates import read_dates
+from mmdcli.sources.cells.hashes import text_hashes
+from mmdcli.sources.cells.marks import are_marked
+from mmdcli.sources.cells.nested import parsed
+from mmdcli.stats.watch import Distinct
 from mmdcli.verdict.watch.judge import WATCH_LEVEL, watch_findings
 from tests.watch import watched_cases as cases
 

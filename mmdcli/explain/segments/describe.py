@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mmdcli.core.frame import Array
 from mmdcli.explain.numbers import BODY, number_claims
 from mmdcli.explain.pool import Pool
 from mmdcli.explain.segments.probes import MISFIT, OF_VALUES, Probe, finest, probes_of
-from mmdcli.explain.segments.splits import Readings, Split
+from mmdcli.explain.segments.splits import ProbeValues, Split
 from mmdcli.explain.views import CLEAR, FAINT, NumberView
 from mmdcli.facts import Fact, fact, rounded
+from mmdcli.stats.frame import Array
 
 LEAST_FACTOR, LARGE_FACTOR = 1.1, 4.0
 FITS = 0.45  # the share of the quantiles' move that a factor or an offset may leave
@@ -90,7 +90,7 @@ def misfit(pool: Pool, column: str, rows: Array | bool, kind: str) -> Fact | Non
 
 def _changes(pool: Pool, probes: Sequence[Probe], rows: Array) -> tuple[Array, Array]:
     """Each probe's change in these rows, and its z²."""
-    changes = Readings(probes, pool.current, np.flatnonzero(rows)).changes(Split.whole(pool))
+    changes = ProbeValues(probes, pool.current, np.flatnonzero(rows)).changes(Split.whole(pool))
     return changes.change[:, 0], changes.squares[:, 0]
 
 

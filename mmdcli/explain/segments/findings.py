@@ -7,9 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdcli.core.answers import ASKED, WITHIN
-from mmdcli.core.evidence import Condition
-from mmdcli.core.partition import meets
 from mmdcli.explain.pool import Pool
 from mmdcli.explain.segments.describe import change_within, likeliest_culprit
 from mmdcli.explain.segments.locate import LARGEST_SHARE, Place, Search
@@ -19,6 +16,9 @@ from mmdcli.explain.segments.splits import FEW_CODES, Split, likely_splits
 from mmdcli.explain.signals import in_own_units
 from mmdcli.explain.views import CLEAR, share_score
 from mmdcli.facts import Fact, fact
+from mmdcli.findings import Condition
+from mmdcli.stats.answers import ASKED, WITHIN
+from mmdcli.stats.partition import meets
 from mmdcli.verdict.decide import Verdict
 from mmdcli.verdict.signals import condition_fact, conditions_of, is_signal
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from mmdcli.core.evidence import Condition
 from mmdcli.facts import Draft, Fact, draft, fact
-from mmdcli.results import Segment, SegmentPart
+from mmdcli.findings import Condition
+from mmdcli.results.comparison import SegmentPart, SegmentResult
 from mmdcli.verdict.signals import condition_fact, conditions_of, is_signal
 
 
-def listed_segments(findings: Sequence[Fact]) -> tuple[Draft[Segment], ...]:
+def listed_segments(findings: Sequence[Fact]) -> tuple[Draft[SegmentResult], ...]:
     """In the order of the findings. A range of a number has no label, so only its finding tells of it."""
     found: dict[tuple[Condition, ...], list[Fact]] = {}
     for finding in findings:
@@ -35,11 +35,11 @@ def _conditions(finding: Fact) -> tuple[Condition, ...]:
     return conditions_of(finding) if finding.topic == "segment" or is_signal(finding) else ()
 
 
-def _segment(conditions: tuple[Condition, ...], findings: list[Fact]) -> Draft[Segment]:
+def _segment(conditions: tuple[Condition, ...], findings: list[Fact]) -> Draft[SegmentResult]:
     first, *others = conditions
     columns = (name for one in findings for name in one.columns[: 1 if is_signal(one) else 2])
     return draft(
-        Segment,
+        SegmentResult,
         {"label": label_of(first)},
         column=first.column,
         columns=tuple(dict.fromkeys(columns)),

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdcli.core.evidence import Condition
-from mmdcli.core.frame import Array
 from mmdcli.explain.pool import Pool
 from mmdcli.explain.segments.probes import Probe, own_scale
-from mmdcli.explain.segments.splits import Changes, Readings, Split
+from mmdcli.explain.segments.splits import Changes, ProbeValues, Split
 from mmdcli.explain.views import CLEAR, share_score
+from mmdcli.findings import Condition
 from mmdcli.records import record
+from mmdcli.stats.frame import Array
 
 CHANCE = 0.1  # Chernoff's bound on any segment standing out by chance; the true rate is about a fifth of it
 RIVALS, MOST_NAMED = 3, 5
@@ -86,7 +86,7 @@ class Search:
 
     def changed(self, rows: Array, within: Split) -> bool:
         """Whether these rows changed, as a whole or in any segment, but for the mix of `within`."""
-        changes = Readings(self.probes, self.pool.current, rows).changes(within)
+        changes = ProbeValues(self.probes, self.pool.current, rows).changes(within)
         change, variance = changes.over(np.arange(changes.mean.shape[1]))
         if (change**2 / variance).max() >= CLEAR**2:
             return True
@@ -94,17 +94,17 @@ class Search:
             probe._replace(values=probe.values - means[within.codes])
             for probe, means in zip(self.probes, changes.mean, strict=True)
         ]
-        readings = Readings(centred, self.pool.current, np.flatnonzero(rows))
+        readings = ProbeValues(centred, self.pool.current, np.flatnonzero(rows))
         return any(readings.changes(s).squares.max() > self.bar + s.doubt for s in self.splits)
 
     def opposed(self, split: Split) -> bool:
         """Whether the split's one segment clearly moved one way, and the other rows the other way."""
-        changes = Readings(self.probes, self.pool.current).changes(split)
+        changes = ProbeValues(self.probes, self.pool.current).changes(split)
         probe = changes.squares[:, 0].argmax()
         return bool(changes.change[probe].prod() < 0 and changes.squares[probe].min() >= CONFIRMS**2)
 
     def _leads(self, hints: Sequence[tuple[Condition, ...]], only_hints: bool) -> list[_Lead]:
-        readings, leads = Readings(self.probes, self.pool.current), []
+        readings, leads = ProbeValues(self.probes, self.pool.current), []
         known = {hint for hint in hints for split in self.splits if hint in split.segments}
         for split in [*self.splits, *(Split.around(self.pool, hint) for hint in hints if hint not in known)]:
             changes = readings.changes(split)
@@ -141,7 +141,7 @@ class Search:
         probes += own_scale(self.pool, self.column)
         if not probes:
             return []
-        readings, found = Readings(probes, self.pool.current), []
+        readings, found = ProbeValues(probes, self.pool.current), []
         least = np.array([LEAST_MOVE if probe.kind == "scale" else LEAST_MOVE / 4 for probe in probes])
         for split in self.splits:
             changes = readings.changes(split)
@@ -166,7 +166,7 @@ class Search:
         """To the rows that have a second label too, where the others in the segment are unchanged."""
         if len(place.conditions) > 1:
             return place
-        readings, best = Readings(self.probes, self.pool.current, np.flatnonzero(place.rows)), place
+        readings, best = ProbeValues(self.probes, self.pool.current, np.flatnonzero(place.rows)), place
         for split in self.splits:
             changes = readings.changes(split)
             lead = _Lead(split, changes, int(changes.squares[:, :-1].max(axis=0).argmax()), False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmdcli.explain.segments.locate import Search
 from mmdcli.explain.segments.probes import OF_RESIDUALS
-from mmdcli.explain.segments.splits import Readings, Split
+from mmdcli.explain.segments.splits import ProbeValues, Split
 from mmdcli.explain.views import CLEAR
 from mmdcli.facts import Fact, fact
 
@@ -18,7 +18,7 @@ TRIED = 2
 def changed_mix(search: Search, causes: Sequence[Split]) -> Fact | None:
     """`causes` are splits by columns that moved more than this one, as a cause must."""
     pool, probes = search.pool, [probe for probe in search.probes if probe.kind not in OF_RESIDUALS]
-    search, readings = replace(search, probes=probes), Readings(probes, pool.current)
+    search, readings = replace(search, probes=probes), ProbeValues(probes, pool.current)
     whole = readings.changes(Split.whole(pool))
     probe = int(whole.squares[:, 0].argmax())
     if whole.squares[probe, 0] < CLEAR**2:

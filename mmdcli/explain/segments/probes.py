@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdcli.core.frame import Array
-from mmdcli.core.partition import Partition, column_values
-from mmdcli.core.ranks import own_ranks
 from mmdcli.explain.pool import Pool
 from mmdcli.explain.views import CLEAR, share_score
+from mmdcli.stats.frame import Array
+from mmdcli.stats.partition import Partition, column_values
+from mmdcli.stats.ranks import own_ranks
 
 FAR, MISFIT = 0.005, 0.95  # quantiles of the baseline's values, and of its residuals' sizes
 MOST_LABELS = 4

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from mmdcli.core.evidence import Condition
-from mmdcli.core.frame import Array
-from mmdcli.core.partition import Partition, equal_to, meets
 from mmdcli.explain.pool import Pool
 from mmdcli.explain.segments.probes import Probe
+from mmdcli.findings import Condition
 from mmdcli.records import record
+from mmdcli.stats.frame import Array
+from mmdcli.stats.partition import Partition, equal_to, meets
 
-FEWEST_ROWS = 4  # of a segment, in each table
+ROWS_A_SIDE = 4  # of a segment, in each table
 MOST_SPLITS, MOST_SEGMENTS, SEARCHED = 12, 1_000, 200
 FEW_CODES, SCREENED_ROWS, MOST_CODES = 32, 2_048, 256
 
@@ -35,7 +35,7 @@ class Split:
         rows = np.minimum(*(np.bincount(c, minlength=size) for c in np.split(partition.codes, [pool.split])))
         if numeric:  # a missing number is seldom a kind of row, and mostly the trace of another fault
             rows[-1] = 0
-        common = np.argsort(-rows, kind="stable")[: min(MOST_SEGMENTS, (rows >= FEWEST_ROWS).sum())]
+        common = np.argsort(-rows, kind="stable")[: min(MOST_SEGMENTS, (rows >= ROWS_A_SIDE).sum())]
         lookup = np.full(size, len(common))
         lookup[common] = np.arange(len(common))
         if not len(common) or np.ptp(codes := lookup[partition.codes]) == 0:
@@ -78,7 +78,7 @@ class Changes:
     def of(tallies: Array) -> "Changes":
         """From (3, 2, probes, segments + 1): each table's rows, sums and sums of squares."""
         rows, sums, squares = tallies
-        enough, rows = rows.min(axis=0) >= FEWEST_ROWS, np.maximum(rows, 2)
+        enough, rows = rows.min(axis=0) >= ROWS_A_SIDE, np.maximum(rows, 2)
         means, total = sums / rows, rows.sum(axis=0)
         mean, weight = sums.sum(axis=0) / total, rows.prod(axis=0) / total
         # The pooled variance errs where a small table has an outlier, and Welch's where it has no spread.
@@ -100,7 +100,7 @@ class Changes:
         return (weight * self.change[:, segments]).sum(axis=1) / total, np.where(variance > 0, variance, 1e9)
 
 
-class Readings:
+class ProbeValues:
     """Probes on some of the rows, ready to be tallied under one split after another."""
 
     def __init__(self, probes: Sequence[Probe], current: Array, rows: Array | slice = slice(None)) -> None:

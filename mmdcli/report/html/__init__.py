@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING
 from mmdcli import __version__
 from mmdcli.report import heat, sections, text
 from mmdcli.report.html import charts
-from mmdcli.results import BandwidthChoice, Comparison, RefsetDescription, Result, Run, Score, ScoreMatrix
+from mmdcli.results.base import Result
+from mmdcli.results.comparison import Comparison
+from mmdcli.results.refset import RefsetDescription
+from mmdcli.results.run import Run
+from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix
 
 if TYPE_CHECKING:
     import jinja2

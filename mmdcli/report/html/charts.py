@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 from mmdcli.records import record
 from mmdcli.report import text
-from mmdcli.results import Band, BandwidthChoice, Witness
+from mmdcli.results.comparison import Band, Witness
+from mmdcli.results.score import BandwidthChoice
 
 LEFT, RIGHT, TOP, BOTTOM = 64.0, 410.0, 10.0, 250.0  # of the plotting area, in a view of 430 × 300
 _DOTS = 1200

@@ -33,5 +33,5 @@ from mmdcli.report.sections.sameness import effect_bounds, effect_name, equivale
 from mmdcli.report.sections.score import NEGATIVE, blocks, extremes, matrix, matrix_title, score_title
 from mmdcli.report.sections.segments import labels, more_labels, target, where_tables
 from mmdcli.report.sections.statistic import bound, method, quantity
-from mmdcli.report.sections.table import Table, more
+from mmdcli.report.sections.table import Grid, more
 from mmdcli.report.sections.timeline import periods, recent, traces, when

@@ -2,8 +2,8 @@
 
 from mmdcli.report import text
 from mmdcli.report.sections.statistic import sigmas
-from mmdcli.report.sections.table import Table
-from mmdcli.results import BandwidthChoice
+from mmdcli.report.sections.table import Grid
+from mmdcli.results.score import BandwidthChoice
 
 
 def bandwidth_title(result: BandwidthChoice) -> str:
@@ -15,7 +15,7 @@ def bandwidth_method(result: BandwidthChoice) -> str:
     return f"{result.kernel} kernel, {result.estimator}, scale {result.scale}"
 
 
-def sweep(result: BandwidthChoice) -> Table:
+def sweep(result: BandwidthChoice) -> Grid:
     marks = {text.number(result.median): "median"}
     if result.tuned:
         marks |= {text.number(sigma): "tuned" for sigma in result.bandwidth}
@@ -30,4 +30,4 @@ def sweep(result: BandwidthChoice) -> Table:
     ]
     has_power = any(point.power is not None for point in result.sweep)
     note = "Power is MMD² over its standard deviation." if has_power else ""
-    return Table("Sweep", ("σ", "MMD²", "power", ""), rows, ">>><", note).filled()
+    return Grid("Sweep", ("σ", "MMD²", "power", ""), rows, ">>><", note).filled()

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from mmdcli.findings import Finding
 from mmdcli.report import text
 from mmdcli.report.sections.rules import rules_held
-from mmdcli.report.sections.table import Table
-from mmdcli.results import ColumnResult, Comparison, Finding, Region, Witness
+from mmdcli.report.sections.table import Grid
+from mmdcli.results.comparison import ColumnResult, Comparison, Region, Witness
 
 RULES = {
     "p_value": "the p-value",
@@ -57,7 +58,7 @@ def figures(result: Comparison) -> str:
     return f"{p}{statistic}, {result.method} method, seed {result.seed}{rules_held(result)}"
 
 
-def columns(shown: Sequence[ColumnResult]) -> Table:
+def columns(shown: Sequence[ColumnResult]) -> Grid:
     rows = [
         (
             c.name,
@@ -70,7 +71,7 @@ def columns(shown: Sequence[ColumnResult]) -> Table:
         for c in shown
     ]
     headers = ("column", "kind", "effect", "limit", "p-value", "verdict")
-    return Table("Columns", headers, rows, "<<>>><", EFFECT).filled()
+    return Grid("Columns", headers, rows, "<<>>><", EFFECT).filled()
 
 
 def column_figures(column: ColumnResult) -> str:
@@ -83,7 +84,7 @@ def more_columns(hidden: Sequence[ColumnResult]) -> str:
     return f"and {text.count(len(hidden), 'more column')}, {drifted or 'none'} with drift" if hidden else ""
 
 
-def families(result: Comparison) -> Table:
+def families(result: Comparison) -> Grid:
     rows = [
         (
             f.name,
@@ -96,7 +97,7 @@ def families(result: Comparison) -> Table:
         for f in result.families
     ]
     headers = ("family", "sees", "effect", "limit", "p-value", "verdict")
-    return Table("Families of tests", headers, rows, "<<>>><").filled()
+    return Grid("Families of tests", headers, rows, "<<>>><").filled()
 
 
 def _flag(drift: bool) -> str:
@@ -124,12 +125,12 @@ def regions(witness: Witness | None) -> list[tuple[str, Region]]:
     ]
 
 
-def examples(heading: str, region: Region, most_columns: int = 8) -> Table:
+def examples(heading: str, region: Region, most_columns: int = 8) -> Grid:
     names = list(dict.fromkeys(name for row in region.examples for name in row.values or {}))[:most_columns]
     rows = [
         (str(row.row), *(text.cell((row.values or {}).get(name)) for name in names))
         for row in region.examples
     ]
-    return Table(
+    return Grid(
         f"{heading}: {region.description}", (f"{region.source} row", *names), rows, ">" * (len(names) + 1)
     )

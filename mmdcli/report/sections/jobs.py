@@ -4,8 +4,8 @@ from collections import Counter
 
 from mmdcli.report import text
 from mmdcli.report.sections.comparison import varied
-from mmdcli.report.sections.table import Table, more
-from mmdcli.results import JobResult, Run
+from mmdcli.report.sections.table import Grid, more
+from mmdcli.results.run import JobResult, Run
 
 STATES = ("error", "drift", "failed", "ok")  # worst first
 
@@ -36,9 +36,9 @@ def job_findings(job: JobResult, most: int) -> list[str]:
     return [*told[:most], *filter(None, [more(len(told) - most, "finding")])]
 
 
-def jobs(result: Run) -> Table:
+def jobs(result: Run) -> Grid:
     rows = [
         (job.name, job_state(job), f"{job.result.rows.current:,}" if job.result else "", job_reason(job))
         for job in worst_first(result)
     ]
-    return Table("Jobs", ("job", "verdict", "rows", "why"), rows, "<<><")
+    return Grid("Jobs", ("job", "verdict", "rows", "why"), rows, "<<><")

@@ -1,8 +1,9 @@
 """A gate's log, its mutes, and the commands that answer an alert."""
 
 from mmdcli.report import text
-from mmdcli.report.sections.table import Table, more
-from mmdcli.results import Comparison, RefsetDescription
+from mmdcli.report.sections.table import Grid, more
+from mmdcli.results.comparison import Comparison
+from mmdcli.results.refset import RefsetDescription
 
 HAPPENINGS = {"accept": "accepted", "mute": "muted", "unmute": "unmuted", "rename": "renamed"}
 
@@ -12,15 +13,15 @@ def commands(result: Comparison) -> list[tuple[str, str]]:
     return [(f"To {command.action}:", text.printable(command.line)) for command in result.commands]
 
 
-def mutes(result: RefsetDescription) -> Table:
+def mutes(result: RefsetDescription) -> Grid:
     rows = [
         (", ".join(mute.columns), f"for {text.count(mute.periods, 'more period')}", mute.reason)
         for mute in result.muted
     ]
-    return Table("Muted", ("columns", "how long", "reason"), rows, "<<<")
+    return Grid("Muted", ("columns", "how long", "reason"), rows, "<<<")
 
 
-def log(result: RefsetDescription, most: int) -> Table:
+def log(result: RefsetDescription, most: int) -> Grid:
     rows = [
         (
             e.period,
@@ -31,4 +32,4 @@ def log(result: RefsetDescription, most: int) -> Table:
         for e in result.log[-most:]
     ]
     note = more(len(result.log) - most, "earlier one")
-    return Table("Alerts and decisions", ("period", "what", "columns", "reason"), rows, "<<<<", note)
+    return Grid("Alerts and decisions", ("period", "what", "columns", "reason"), rows, "<<<<", note)

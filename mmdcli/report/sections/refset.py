@@ -2,8 +2,8 @@
 
 from mmdcli.report import text
 from mmdcli.report.sections.statistic import kernel
-from mmdcli.report.sections.table import Table, more
-from mmdcli.results import RefsetDescription
+from mmdcli.report.sections.table import Grid, more
+from mmdcli.results.refset import RefsetDescription
 
 
 def refset_title(result: RefsetDescription) -> str:
@@ -26,16 +26,16 @@ def refset_notice(result: RefsetDescription) -> str:
     return f"The file holds {text.count(result.sample_rows, 'real row')}: guard it as you guard the data."
 
 
-def saved_columns(result: RefsetDescription, most: int) -> Table:
+def saved_columns(result: RefsetDescription, most: int) -> Grid:
     rows = [
         (c.name, c.kind, text.percent(c.missing), "blind" if c.blind else text.effect(c.limit), c.values)
         for c in result.columns[:most]
     ]
     note = more(len(result.columns) - most, "column")
-    return Table("Columns", ("column", "kind", "missing", "limit", "values"), rows, "<<>><", note).filled()
+    return Grid("Columns", ("column", "kind", "missing", "limit", "values"), rows, "<<>><", note).filled()
 
 
-def incidents(result: RefsetDescription, most: int) -> Table:
+def incidents(result: RefsetDescription, most: int) -> Grid:
     rows = [
         (
             found.first if found.periods == 1 else f"{found.first} to {found.last}",
@@ -48,10 +48,10 @@ def incidents(result: RefsetDescription, most: int) -> Table:
     note = " ".join(
         filter(None, ["Incidents are kept out of the limits. A new level is expected from then on.", earlier])
     )
-    return Table("Past incidents and steps", ("periods", "kind", "what happened"), rows, "<<<", note)
+    return Grid("Past incidents and steps", ("periods", "kind", "what happened"), rows, "<<<", note)
 
 
-def backtest(result: RefsetDescription, most: int) -> Table:
+def backtest(result: RefsetDescription, most: int) -> Grid:
     """The past periods that would have alerted; the latest, where there are too many."""
     periods = result.backtest or ()
     alerts = [period for period in periods if period.drift]
@@ -63,4 +63,4 @@ def backtest(result: RefsetDescription, most: int) -> Table:
     if len(alerts) > most:
         span += f"; the latest {most} alerts are shown"
     rows = [(p.period, f"{p.rows:,}", p.reason) for p in alerts[-most:]]
-    return Table(title, ("period", "rows", "why"), rows, "<><", span and f"By {span}.")
+    return Grid(title, ("period", "rows", "why"), rows, "<><", span and f"By {span}.")

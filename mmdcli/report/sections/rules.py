@@ -1,17 +1,18 @@
 """The rules that a test checked, and those that a saved baseline holds or could hold."""
 
 from mmdcli.report import text
-from mmdcli.report.sections.table import Table
-from mmdcli.results import Comparison, RefsetDescription
+from mmdcli.report.sections.table import Grid
+from mmdcli.results.comparison import Comparison
+from mmdcli.results.refset import RefsetDescription
 
 
-def rules(result: Comparison) -> Table:
+def rules(result: Comparison) -> Grid:
     rows = [
         (r.rule, r.kind, f"{r.failing:,}", f"{r.missing:,}", "holds" if r.holds else "fails")
         for r in result.rules
     ]
     note = "A row with a missing value passes a rule that the value leaves undecided, and fails a key."
-    return Table("Rules", ("rule", "kind", "failing rows", "missing", "verdict"), rows, "<<>><", note)
+    return Grid("Rules", ("rule", "kind", "failing rows", "missing", "verdict"), rows, "<<>><", note)
 
 
 def rules_held(result: Comparison) -> str:
@@ -20,11 +21,11 @@ def rules_held(result: Comparison) -> str:
     return f"; {held} of {text.count(len(result.rules), 'rule')} held" if result.rules else ""
 
 
-def saved_rules(result: RefsetDescription) -> Table:
+def saved_rules(result: RefsetDescription) -> Grid:
     rows = [*(("rule", rule) for rule in result.rules), *(("key", ", ".join(key)) for key in result.keys)]
-    return Table("Rules that every test checks", ("kind", "rule"), rows, "<<")
+    return Grid("Rules that every test checks", ("kind", "rule"), rows, "<<")
 
 
-def suggested_rules(result: RefsetDescription) -> Table:
+def suggested_rules(result: RefsetDescription) -> Grid:
     note = "Give those that must always hold to this command, to save them."
-    return Table("Rules that held in every row", ("flag",), [(f,) for f in result.suggested_rules], "<", note)
+    return Grid("Rules that held in every row", ("flag",), [(f,) for f in result.suggested_rules], "<", note)

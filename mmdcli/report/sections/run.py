@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from mmdcli.report import text
-from mmdcli.report.sections.table import Table, more
-from mmdcli.results import Comparison, Ignored, Result
+from mmdcli.report.sections.table import Grid, more
+from mmdcli.results.base import Ignored, Result
+from mmdcli.results.comparison import Comparison
 
 
 def filtered(result: Result, side: str) -> str:
@@ -31,16 +32,14 @@ def left_out(column: Ignored, result: Result) -> str:
     return column.reason + (f"; watched through {', '.join(watched.measures)}" if watched else "")
 
 
-def ignored(result: Result, most: int) -> Table:
+def ignored(result: Result, most: int) -> Grid:
     rows = [(column.name, left_out(column, result)) for column in result.ignored[:most]]
-    return Table(
-        "Columns left out", ("column", "why"), rows, "<<", more(len(result.ignored) - most, "column")
-    )
+    return Grid("Columns left out", ("column", "why"), rows, "<<", more(len(result.ignored) - most, "column"))
 
 
-def settings(result: Result) -> Table:
+def settings(result: Result) -> Grid:
     rows = [(name, _setting(value)) for name, value in result.settings.items()]
-    return Table("Settings", ("option", "value"), rows, "<<")
+    return Grid("Settings", ("option", "value"), rows, "<<")
 
 
 def _setting(value: object) -> str:

@@ -3,8 +3,8 @@
 from itertools import combinations
 
 from mmdcli.report import text
-from mmdcli.report.sections.table import Table, more
-from mmdcli.results import Score, ScoreMatrix
+from mmdcli.report.sections.table import Grid, more
+from mmdcli.results.score import Score, ScoreMatrix
 
 NEGATIVE = "An unbiased MMD² can fall below zero when the two are alike; the MMD is then given as 0."
 
@@ -17,13 +17,13 @@ def matrix_title(result: ScoreMatrix) -> str:
     return f"{result.quantity} between every two of {len(result.names):,} data sets"
 
 
-def matrix(result: ScoreMatrix, most: int) -> Table:
+def matrix(result: ScoreMatrix, most: int) -> Grid:
     names = result.names[:most]
     rows = [
         (name, *(text.number(value, 3) for value in row[:most]))
         for name, row in zip(names, result.matrix, strict=False)
     ]
-    return Table(
+    return Grid(
         "Matrix", ("", *names), rows, "<" + ">" * len(names), more(len(result.names) - most, "data set")
     )
 

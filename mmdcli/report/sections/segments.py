@@ -1,8 +1,8 @@
 """The segments that changed, the labels under --segment, and the answers under --target."""
 
 from mmdcli.report import text
-from mmdcli.report.sections.table import Table, more
-from mmdcli.results import Comparison, LabelResult
+from mmdcli.report.sections.table import Grid, more
+from mmdcli.results.comparison import Comparison, LabelResult
 
 LABELS = (
     "P-values allow for the number of labels. Effect is the share of the label's rows that moved. "
@@ -10,23 +10,23 @@ LABELS = (
 )
 
 
-def where_tables(result: Comparison, most: int) -> list[Table]:
+def where_tables(result: Comparison, most: int) -> list[Grid]:
     """A table without rows is one that the run has no use for."""
     return [target(result), segments(result, most), labels(result, most)]
 
 
-def segments(result: Comparison, most: int) -> Table:
+def segments(result: Comparison, most: int) -> Grid:
     rows = [
         (one.description, "" if one.share is None else text.percent(one.share), ", ".join(one.columns))
         for one in result.segments[:most]
     ]
     note = more(len(result.segments) - most, "segment")
-    return Table("Segments, worst first", ("where", "of current rows", "changed"), rows, "<><", note).filled()
+    return Grid("Segments, worst first", ("where", "of current rows", "changed"), rows, "<><", note).filled()
 
 
-def labels(result: Comparison, most: int) -> Table:
+def labels(result: Comparison, most: int) -> Grid:
     if (table := result.labels) is None:
-        return Table("", (), [], "")
+        return Grid("", (), [], "")
     rows = [
         (
             _label(one, place),
@@ -41,7 +41,7 @@ def labels(result: Comparison, most: int) -> Table:
     ]
     headers = (table.column, "baseline", "current", "effect", "p-value", "verdict", "changed")
     note = ". ".join(filter(None, [more_labels(result, most).capitalize(), LABELS]))
-    return Table(f"Each {table.column}, worst first", headers, rows, "<>>>><<", note).filled()
+    return Grid(f"Each {table.column}, worst first", headers, rows, "<>>>><<", note).filled()
 
 
 def more_labels(result: Comparison, shown: int) -> str:
@@ -50,15 +50,15 @@ def more_labels(result: Comparison, shown: int) -> str:
     return f"{more(len(hidden), 'label')}, {drifted or 'none'} with drift" if hidden else ""
 
 
-def target(result: Comparison) -> Table:
+def target(result: Comparison) -> Grid:
     if (found := result.target) is None:
-        return Table("", (), [], "")
+        return Grid("", (), [], "")
     parts = {"the inputs": found.inputs, "the target": found.target, "their relation": found.relation}
     rows = [(name, text.p_value(answer.p_value), answer.message) for name, answer in parts.items()]
     shared = (
         f"The relation is tested on the {text.percent(found.shared)} of rows whose inputs both tables have."
     )
-    return Table(
+    return Grid(
         f"Target {found.column}",
         ("what", "p-value", "answer"),
         rows,

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from mmdcli.report import text
-from mmdcli.report.sections.table import Table
-from mmdcli.results import Bound, ScoreMatrix, Statistic
+from mmdcli.report.sections.table import Grid
+from mmdcli.results.base import Bound, Statistic
+from mmdcli.results.score import ScoreMatrix
 
 
 def kernel(name: str, bandwidth: Sequence[float]) -> str:
@@ -33,7 +34,7 @@ def quantity(result: Statistic | ScoreMatrix) -> str:
     return "MMD²(K) is that of the random-walk kernel K, not the textbook MMD²(k)."
 
 
-def bound(result: Statistic, terms: Bound) -> Table:
+def bound(result: Statistic, terms: Bound) -> Grid:
     """Every term, with a ≈ before each that is only an estimate."""
 
     def term(value: float | None) -> str:
@@ -55,4 +56,4 @@ def bound(result: Statistic, terms: Bound) -> Table:
     if result.mmd2_unnormalised is not None:
         rows.append(("unnormalised", text.number(result.mmd2_unnormalised), "MMD²(K) times the pooled rows"))
     title = "Error bound (exact)" if terms.exact else "Error bound (estimated from a sample: no guarantee)"
-    return Table(title, ("term", "value", "meaning"), rows, "<><", terms.meaning)
+    return Grid(title, ("term", "value", "meaning"), rows, "<><", terms.meaning)

@@ -7,17 +7,17 @@ from mmdcli.report import text
 
 
 @record
-class Table:
+class Grid:
     title: str
     headers: tuple[str, ...]
     rows: Sequence[tuple[str, ...]]
     align: str  # one of < and > a column
     note: str = ""
 
-    def filled(self) -> "Table":
+    def filled(self) -> "Grid":
         """Without the columns that are empty in every row."""
         kept = [i for i in range(len(self.headers)) if any(row[i] for row in self.rows)]
-        return Table(
+        return Grid(
             self.title,
             tuple(self.headers[i] for i in kept),
             [tuple(row[i] for i in kept) for row in self.rows],

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from mmdcli.report import text
-from mmdcli.report.sections.table import Table, more
+from mmdcli.report.sections.table import Grid, more
 from mmdcli.report.sentences.gate import period_title
-from mmdcli.results import Comparison
+from mmdcli.results.comparison import Comparison
 
 
 class Trace(NamedTuple):
@@ -46,18 +46,18 @@ def traces(result: Comparison, most: int) -> list[Trace]:
     return sorted(found, key=lambda trace: (-sum(trace.alerts), -max(trace.effects)))[:most]
 
 
-def periods(result: Comparison, most: int) -> Table:
+def periods(result: Comparison, most: int) -> Grid:
     """Those that drifted."""
     failed = [period for period in result.periods if period.drift] if len(result.periods) > 1 else []
     rows = [(p.name, f"{p.rows:,}", ", ".join(p.columns[:5]), p.reason) for p in failed[:most]]
     note = more(len(failed) - most, "period")
-    return Table("Periods with drift", ("period", "rows", "columns", "why"), rows, "<><<", note)
+    return Grid("Periods with drift", ("period", "rows", "columns", "why"), rows, "<><<", note)
 
 
-def recent(result: Comparison) -> Table:
+def recent(result: Comparison) -> Grid:
     rows = [(p.name, text.count(p.rows, "row"), "learnt" if p.learnt else "set aside") for p in result.recent]
     note = "A period that alerted or was muted is set aside: it is kept, but no limit learns from it."
-    return Table("Recent history", ("period", "size", "state"), rows, "<><", note)
+    return Grid("Recent history", ("period", "size", "state"), rows, "<><", note)
 
 
 def _title(period: str) -> str:

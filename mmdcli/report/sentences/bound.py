@@ -1,7 +1,7 @@
 """What the terms of the error bound say about one result."""
 
 from mmdcli.report.text import percent
-from mmdcli.results import Bound
+from mmdcli.results.base import Bound
 
 
 def meaning(mmd2: float, bound: Bound) -> str:

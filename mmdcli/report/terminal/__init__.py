@@ -7,7 +7,11 @@ from rich.text import Text
 
 from mmdcli.report.terminal import comparison, heatmap, jobs, summaries
 from mmdcli.report.terminal.screen import Screen
-from mmdcli.results import BandwidthChoice, Comparison, RefsetDescription, Result, Run, Score, ScoreMatrix
+from mmdcli.results.base import Result
+from mmdcli.results.comparison import Comparison
+from mmdcli.results.refset import RefsetDescription
+from mmdcli.results.run import Run
+from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix
 
 if TYPE_CHECKING:
     from rich.console import Console

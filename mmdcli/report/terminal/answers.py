@@ -4,7 +4,7 @@ from rich.text import Text
 
 from mmdcli.report import sections
 from mmdcli.report.terminal.screen import Screen
-from mmdcli.results import Comparison
+from mmdcli.results.comparison import Comparison
 
 FEWEST_LABELS = 5  # they were asked for, so other parts give way first
 

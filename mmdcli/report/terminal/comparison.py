@@ -13,7 +13,7 @@ from mmdcli.report import sections, text
 from mmdcli.report.terminal import answers, summaries
 from mmdcli.report.terminal.screen import GAP, Screen, pad, stack
 from mmdcli.report.terminal.timeline import strips
-from mmdcli.results import ColumnResult, Comparison, ExampleRow, Histogram
+from mmdcli.results.comparison import ColumnResult, Comparison, ExampleRow, Histogram
 
 HEIGHT = 23  # leaves the last of 24 lines to the prompt
 _NAME = 16  # the width that names keep before the histograms give way

@@ -9,7 +9,7 @@ from rich.text import Text
 from mmdcli.report import sections, text
 from mmdcli.report.heat import Matrix, blocks, ceiling, depth
 from mmdcli.report.terminal.screen import Screen, pad, stack
-from mmdcli.results import ScoreMatrix
+from mmdcli.results.score import ScoreMatrix
 
 _STYLES = ("dim", "blue", "cyan", "yellow", "red")
 _NAME = 10  # the width that names keep before the cells shrink

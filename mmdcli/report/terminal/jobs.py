@@ -6,7 +6,7 @@ from rich.text import Text
 from mmdcli.report import sections
 from mmdcli.report.terminal.screen import Screen, pad, stack
 from mmdcli.report.terminal.summaries import commands
-from mmdcli.results import Run
+from mmdcli.results.run import Run
 
 _STYLES = {
     "error": "bold reverse yellow",

@@ -7,7 +7,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.text import Text
 
 from mmdcli.records import record
-from mmdcli.report.sections import Table
+from mmdcli.report.sections import Grid
 from mmdcli.report.text import printable
 
 GAP = 2
@@ -102,7 +102,7 @@ class Screen:
                 lines.append(indent + item)
         return [Text(line) for line in lines]
 
-    def grid(self, table: Table, styles: Sequence[str] = ()) -> list[Text]:
+    def grid(self, table: Grid, styles: Sequence[str] = ()) -> list[Text]:
         """A header and one line a row. The widest columns of text give way until it fits."""
         rows = [[self.clean(value) for value in row] for row in (table.headers, *table.rows)]
         widths = [min(self.width, max(map(cell_len, column))) for column in zip(*rows, strict=True)]

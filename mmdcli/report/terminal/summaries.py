@@ -6,7 +6,10 @@ from rich.text import Text
 
 from mmdcli.report import sections, text
 from mmdcli.report.terminal.screen import GAP, Screen, pad, stack
-from mmdcli.results import BandwidthChoice, Comparison, RefsetDescription, Score, Statistic
+from mmdcli.results.base import Statistic
+from mmdcli.results.comparison import Comparison
+from mmdcli.results.refset import RefsetDescription
+from mmdcli.results.score import BandwidthChoice, Score
 
 _SAVED_COLUMNS = 40
 _ALERTS = 10
@@ -96,7 +99,7 @@ def refset(result: RefsetDescription, screen: Screen) -> list[Text]:
     )
 
 
-def _rules(table: sections.Table, screen: Screen) -> list[Text]:
+def _rules(table: sections.Grid, screen: Screen) -> list[Text]:
     listed = [line for row in table.rows for line in screen.wrap(": ".join(row), lead=Text("  "))]
     return screen.wrap(table.title, "bold") + listed + screen.wrap(table.note, "dim") if listed else []
 
@@ -109,11 +112,11 @@ def commands(result: Comparison, screen: Screen, indent: str = "") -> list[Text]
     ]
 
 
-def _heading(table: sections.Table, screen: Screen) -> list[Text]:
+def _heading(table: sections.Grid, screen: Screen) -> list[Text]:
     return screen.wrap(table.title, "bold") + screen.wrap(table.note, "dim")
 
 
-def _listed(table: sections.Table, screen: Screen) -> list[Text]:
+def _listed(table: sections.Grid, screen: Screen) -> list[Text]:
     out = _heading(table, screen) if table.rows else []
     for *what, reason in table.rows:
         out += screen.wrap(" ".join(what) + (f": {reason}" if reason else ""), lead=Text("- "), most=3)

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from mmdcli.report import sections
 from mmdcli.report.terminal.screen import GAP, Screen, pad
-from mmdcli.results import Comparison
+from mmdcli.results.comparison import Comparison
 
 _NAME = 16
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mmdcli.baseline.measures.export import ENDS, ROWS, STARTS
-from mmdcli.baseline.measures.readings import Measure, Readings
-from mmdcli.core.frame import Array
+from mmdcli.metrics.export import ENDS, ROWS, STARTS
+from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.records import record
+from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.kinds import EFFECTS, SATURATED, in_units, kind_of
 from mmdcli.verdict.gate.series import is_contrast

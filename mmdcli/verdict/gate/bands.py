@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.baseline.measures.readings import Measure
-from mmdcli.core.frame import Schema
 from mmdcli.facts import Draft, Fact, draft, fact
-from mmdcli.results import Band, BandPoint
+from mmdcli.metrics.readings import Measure
+from mmdcli.results.comparison import Band, BandPoint
+from mmdcli.stats.frame import Schema
 from mmdcli.verdict.gate.alerts import Held, Reading
 from mmdcli.verdict.gate.findings import as_fact, telling
 from mmdcli.verdict.gate.forecast import Forecast

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmdcli.baseline.history import FULL_PERIOD, History
-from mmdcli.baseline.measures.export import span
-from mmdcli.baseline.measures.instruments import Sums
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
+from mmdcli.metrics.export import span
+from mmdcli.metrics.instruments import Sums
 from mmdcli.records import record
+from mmdcli.refset.history import FULL_PERIOD, History
+from mmdcli.stats.summary import Summary
 
 SUBSTANTIAL = 0.1  # of the fullest period's rows: with fewer, a period holds only strays
 NEAR = 31  # periods from the fullest one, or from one that is near it

@@ -6,9 +6,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from mmdcli.baseline.measures.readings import Measure
-from mmdcli.core.frame import Array
+from mmdcli.metrics.readings import Measure
 from mmdcli.records import record
+from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.kinds import kind_of
 
 BUDGET = 0.01  # of the periods, at a sensitivity of 1

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mmdcli.baseline.measures.readings import Measure
 from mmdcli.facts import Fact, fact
+from mmdcli.metrics.readings import Measure
 from mmdcli.verdict.gate.alerts import Reading
 from mmdcli.verdict.gate.kinds import KINDS, kind_of
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.baseline.calendar import Moment
-from mmdcli.baseline.history import MIN_PERIODS, History
-from mmdcli.baseline.measures.export import ENDS, ROWS, STARTS, export_readings
-from mmdcli.baseline.measures.precedent import SAMPLE_ROWS, Precedent
-from mmdcli.baseline.measures.readings import Readings
-from mmdcli.core.frame import Array, Frame, Schema
-from mmdcli.core.seeds import generator
-from mmdcli.core.summary import Summary, pooled_sample
+from mmdcli.metrics.export import ENDS, ROWS, STARTS, export_readings
+from mmdcli.metrics.precedent import SAMPLE_ROWS, Precedent
+from mmdcli.metrics.readings import Readings
 from mmdcli.records import record
+from mmdcli.refset.calendar import Moment
+from mmdcli.refset.history import MIN_PERIODS, History
+from mmdcli.stats.frame import Array, Frame, Schema
+from mmdcli.stats.seeds import generator
+from mmdcli.stats.summary import Summary, pooled_sample
 from mmdcli.verdict.gate.alerts import PARTIAL, Held, Judge
 from mmdcli.verdict.gate.batch import Portion
 from mmdcli.verdict.gate.budget import Budget

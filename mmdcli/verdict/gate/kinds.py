@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdcli.baseline.measures.readings import Measure
-from mmdcli.core.frame import Array
+from mmdcli.metrics.readings import Measure
+from mmdcli.stats.frame import Array
 
 
 class Kind(NamedTuple):

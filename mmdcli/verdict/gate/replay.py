@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.baseline.calendar import Calendar, Moment
-from mmdcli.baseline.history import History
-from mmdcli.baseline.measures.readings import Readings
-from mmdcli.core.frame import Array, Schema
+from mmdcli.metrics.readings import Readings
 from mmdcli.records import record
+from mmdcli.refset.calendar import Calendar, Moment
+from mmdcli.refset.history import History
+from mmdcli.stats.frame import Array, Schema
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.series import contrasts, forecastable
 from mmdcli.verdict.gate.tracker import Outlook, Tracker

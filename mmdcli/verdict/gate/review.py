@@ -4,11 +4,11 @@ from itertools import groupby
 
 import numpy as np
 
-from mmdcli.baseline.history import History
-from mmdcli.core.frame import Array
 from mmdcli.facts import Draft, Fact, draft, fact
 from mmdcli.records import record
-from mmdcli.results import Incident, PastPeriod
+from mmdcli.refset.history import History
+from mmdcli.results.refset import Incident, PastPeriod
+from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.alerts import Held, Judge, Reading
 from mmdcli.verdict.gate.bands import blind
 from mmdcli.verdict.gate.budget import Budget, false_alerts

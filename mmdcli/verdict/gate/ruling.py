@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from mmdcli.baseline.history import History
-from mmdcli.baseline.measures.export import ROWS
-from mmdcli.baseline.measures.instruments import Sums
-from mmdcli.baseline.measures.readings import Measure
-from mmdcli.core import checks
-from mmdcli.core.frame import Array, Schema
-from mmdcli.core.joint import JOINT
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Draft, Fact, fact
+from mmdcli.metrics.export import ROWS
+from mmdcli.metrics.instruments import Sums
+from mmdcli.metrics.readings import Measure
 from mmdcli.records import record
-from mmdcli.results import Band, FamilyResult
+from mmdcli.refset.history import History
+from mmdcli.results.comparison import Band, FamilyResult
+from mmdcli.stats import checks
+from mmdcli.stats.frame import Array, Schema
+from mmdcli.stats.joint import JOINT
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.findings import check_finding
 from mmdcli.verdict.gate.alerts import Held, Reading
 from mmdcli.verdict.gate.bands import band_charts, blind_columns

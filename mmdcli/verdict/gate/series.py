@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mmdcli.baseline.measures.readings import Measure, Readings
-from mmdcli.core.frame import Array
+from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.stats.frame import Array
 
 CONTRASTED = ("mean", "size")
 OF_ANY_COLUMN = ("missing", "infinite", "far", "new")

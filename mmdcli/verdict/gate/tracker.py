@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mmdcli.baseline.calendar import Calendar, Moment
-from mmdcli.baseline.measures.readings import Measure
-from mmdcli.core.frame import Array
+from mmdcli.metrics.readings import Measure
 from mmdcli.records import record
+from mmdcli.refset.calendar import Calendar, Moment
+from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.kinds import EFFECTS, SATURATED, WHOLE_EXPORT, kind_of
 from mmdcli.verdict.gate.outliers import Echoes, Outliers

@@ -1,9 +1,9 @@
 """Which past periods would have alerted."""
 
-from mmdcli.baseline.history import History
-from mmdcli.core.checks import CHECKS
 from mmdcli.facts import Draft, draft, fact
-from mmdcli.results import PastPeriod
+from mmdcli.refset.history import History
+from mmdcli.results.refset import PastPeriod
+from mmdcli.stats.checks import CHECKS
 from mmdcli.verdict.legacy.by_limits import rule_by_limits
 from mmdcli.verdict.legacy.limits import teaching_periods
 from mmdcli.verdict.ruling import blamed

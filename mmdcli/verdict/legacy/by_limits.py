@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mmdcli.baseline.movement import COPIED, Movement
-from mmdcli.core.frame import Array, Schema
-from mmdcli.core.joint import JOINT
-from mmdcli.core.relations import Pair, pair_effects
 from mmdcli.facts import Fact, fact
-from mmdcli.results import FamilyResult
+from mmdcli.refset.movement import COPIED, Movement
+from mmdcli.results.comparison import FamilyResult
+from mmdcli.stats.frame import Array, Schema
+from mmdcli.stats.joint import JOINT
+from mmdcli.stats.relations import Pair, pair_effects
 from mmdcli.verdict.legacy.limits import Limits, limits_for
 from mmdcli.verdict.ruling import Ruling, leading_pair, worst
 from mmdcli.verdict.thresholds import Thresholds

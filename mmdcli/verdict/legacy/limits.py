@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mmdcli.baseline.history import History
-from mmdcli.baseline.movement import Movement
-from mmdcli.core.frame import Array
-from mmdcli.core.gaps import Gaps, normal_bound
-from mmdcli.core.relations import RELATED, Relations, pair_effects
 from mmdcli.records import record
+from mmdcli.refset.history import History
+from mmdcli.refset.movement import Movement
+from mmdcli.stats.frame import Array
+from mmdcli.stats.gaps import Gaps, normal_bound
+from mmdcli.stats.relations import RELATED, Relations, pair_effects
 from mmdcli.verdict.thresholds import Thresholds
 from mmdcli.verdict.tolerance import column_tolerances
 

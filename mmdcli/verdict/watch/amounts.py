@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mmdcli.core.frame import Array
-from mmdcli.core.watch import Tally
+from mmdcli.stats.frame import Array
+from mmdcli.stats.watch import Tally
 from mmdcli.verdict.watch.change import Change, Sides, chances, matters
 from mmdcli.verdict.watch.levels import shares
 

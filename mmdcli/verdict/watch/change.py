@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmdcli.core.frame import Array
-from mmdcli.core.gaps import chance_of_split
-from mmdcli.core.watch import Tally, Watch
 from mmdcli.records import record
+from mmdcli.stats.frame import Array
+from mmdcli.stats.gaps import chance_of_split
+from mmdcli.stats.watch import Tally, Watch
 
 FOLD = 3.0  # a rare level that grows or shrinks so many times has changed, however few its rows
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mmdcli.core.summary import Summary, is_stand_in
 from mmdcli.facts import Fact
-from mmdcli.results import Watched
+from mmdcli.results.base import Watched
+from mmdcli.stats.summary import Summary, is_stand_in
 from mmdcli.verdict.ruling import Ruling
 from mmdcli.verdict.thresholds import Thresholds
 from mmdcli.verdict.tolerance import tolerances_by_name

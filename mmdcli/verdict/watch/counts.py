@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mmdcli.core.watch import Distinct, Watch
+from mmdcli.stats.watch import Distinct, Watch
 from mmdcli.verdict.watch.amounts import DAY
 from mmdcli.verdict.watch.change import Change, Sides, chances, matters
 
 TAKEOVER = 5  # times the rows of the baseline's commonest value
-FEWEST_ROWS = 10
+TAKEOVER_ROWS = 10
 UNCLUSTERED = 3  # rows of the commonest value, in a sample of values that hardly repeat
 MORE_ROWS_A_VALUE = 1.5
 YEAR = 366 * DAY
@@ -54,7 +54,7 @@ def takeover(sides: Sides) -> Change | None:
     old, new = sides.before, sides.after
     (most, sampled), (most_now, sampled_now) = old.commonest, new.commonest
     n, m = old.rows - old.missing, new.rows - new.missing
-    if not sampled or sampled_now < FEWEST_ROWS or most_now <= TAKEOVER * most * max(1, m / n):
+    if not sampled or sampled_now < TAKEOVER_ROWS or most_now <= TAKEOVER * most * max(1, m / n):
         return None
     if _is_a_later_day(old, new):
         return None

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from mmdcli.core.watch import Watch
 from mmdcli.facts import Fact, fact
+from mmdcli.stats.watch import Watch
 from mmdcli.verdict.watch import amounts, counts, levels
 from mmdcli.verdict.watch.change import Change, Sides, usual
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.core.frame import Array
-from mmdcli.core.gaps import chance_of_split
-from mmdcli.core.watch import Tally
+from mmdcli.stats.frame import Array
+from mmdcli.stats.gaps import chance_of_split
+from mmdcli.stats.watch import Tally
 from mmdcli.verdict.watch.change import Change, Sides, chances, matters
 
 NAMED = 3  # levels in a finding, each way

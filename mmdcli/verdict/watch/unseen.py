@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from mmdcli.core.effects import all_counted
-from mmdcli.core.summary import Summary
 from mmdcli.facts import Fact, fact
+from mmdcli.stats.effects import all_counted
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.watch.change import chances, matters, usual
 
 REPLACED = 0.1  # of the rows, below which new labels among thousands are ordinary turnover

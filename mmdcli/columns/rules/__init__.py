@@ -1,0 +1,1 @@
+"""Rules and keys: what must hold in every row."""

@@ -1,0 +1,40 @@
+"""A finding: one thing that changed. Judges and tests make them, and `report` gives them their words."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mmdcli.facts import Fact
+
+# The subjects that are no column: the export's own measures, and all columns together.
+ROWS, REPEATS, TIMES, STALE, JOINT = OWN_SUBJECTS = "(rows)", "(repeats)", "(times)", "(stale)", "(joint)"
+
+
+class Condition(NamedTuple):
+    """The rows where a column has a label, or a number from `low` to `high`. With neither, it is missing."""
+
+    column: str
+    label: str | None = None
+    low: float | None = None  # both ends count; they are infinite for "has any value"
+    high: float | None = None
+
+
+Segment = tuple[Condition, ...]
+"""The rows that meet every condition. With none, that is all rows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding(Fact):
+    """One change. Its subject is `columns`, of which the first is to blame, within `segment`."""
+
+    measure: str = ""  # what was measured, such as missing, size or residual
+    segment: Segment = ()
+    observed: float | None = None
+    expected: float | None = None  # by the baseline, or by the forecast
+    in_cells: bool = False  # those two may be cell values, so --hide-rows withholds them
+    effect: float | None = None  # the share of rows that moved; without one, no tolerance applies
+    strength: float = math.inf  # how far it lies out: 1 is the edge of chance, or of the expected range
+    period: str | None = None
+    excuse: str | None = None  # why it does not count: tolerated, muted or accepted
+    echo: bool = False  # it has the same cause as the last finding before it that is no echo
+    message: str = ""

@@ -1,0 +1,86 @@
+"""Ids and keys: their length, the pattern of their characters, and their leading zeros."""
+
+from functools import cache
+from itertools import compress, pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mmdcli.metrics.watched.values import Measured, Values
+from mmdcli.sources.cells import arrow
+from mmdcli.stats.frame import Array
+
+CLASSES = {"A": "capitals", "a": "small letters", "9": "digits"}
+PLAIN_RUNS = 5  # a value with more runs of one class is a random token, whose runs say nothing
+PADDED = r"(?s)\D*0[0-9].*"
+_CLASS = np.frombuffer(
+    bytes(
+        ord("A" if c.isupper() else "a" if c.islower() else "9" if c.isdigit() else c)
+        for c in map(chr, range(128))
+    )
+    + b"a" * 128,  # any byte beyond ASCII
+    np.uint8,
+)
+
+
+def measure_keys(values: Values) -> Measured:
+    codes = measure_codes(values)
+    tallies = {**codes.tallies, "pattern": values.tally(_patterns(values))}
+    return Measured(tallies, _counting(values) if not tallies["leading_zeros"].counts else frozenset())
+
+
+def measure_codes(values: Values) -> Measured:
+    """What tells that codes such as 01234 went through a numeric type."""
+    zeros = values.tally_flags({"padded": values.matching(PADDED)}, by_row=True)
+    return Measured({"length": values.tally_numbers(lengths(values.text)), "leading_zeros": zeros})
+
+
+def lengths(text: pa.Array) -> Array:
+    return arrow.values(pc.utf8_length(text)).astype(float)
+
+
+def _patterns(values: Values) -> list[str]:
+    """Such as `A-9` for ORD-1042, or `x-x-x-x-x of small letters, digits` for a UUID."""
+    offsets, content = arrow.text_bytes(values.text)
+    classes, first = _CLASS[content[: offsets[-1]]], np.zeros(offsets[-1] + 1, bool)
+    first[offsets] = True
+
+    def runs(symbols: Array) -> list[str]:
+        kept = first[:-1] | (symbols != np.roll(symbols, 1))
+        text, ends = symbols[kept].tobytes().decode(), np.r_[0, np.cumsum(kept)][offsets].tolist()
+        return [text[start:stop] for start, stop in pairwise(ends)]
+
+    @cache
+    def token(coarse: str, *held: bool) -> str:
+        return f"{coarse[:40]} of {', '.join(compress(CLASSES.values(), held))}"
+
+    tokens = np.where(np.isin(classes, list("".join(CLASSES).encode())), np.uint8(ord("x")), classes)
+    # Which letters a hexadecimal number has is chance, and in a counter it changes as it grows.
+    hexadecimal = values.matching("[0-9a-f]{6,}")
+    hexadecimal &= 10 * np.count_nonzero(hexadecimal & ~values.matching("[0-9]+")) > len(hexadecimal)
+    return [
+        "hexadecimal"
+        if is_hex
+        else fine
+        if len(fine) <= PLAIN_RUNS
+        else token(coarse, "A" in fine, "a" in fine, "9" in fine)
+        for is_hex, fine, coarse in zip(hexadecimal.tolist(), runs(classes), runs(tokens), strict=True)
+    ]
+
+
+def _counting(values: Values) -> frozenset[str]:
+    """Ids that count up grow longer by themselves. Random ones of one length fill their range thinly."""
+    if 2 * values.matching(r"\D*(?:\d+\D+){4}.*").sum() >= len(values.words):
+        return frozenset()
+    digits = pc.replace_substring_regex(values.text, "[^0-9]+", "")
+    frames = pc.count_distinct(pc.replace_substring_regex(values.text, "[0-9]+", "9")).as_py()
+    numbered = np.flatnonzero(arrow.matches(digits, "[0-9]{1,18}"))
+    if 2 * len(numbered) <= len(digits) or frames > max(4, len(digits) // 10):
+        return frozenset()
+    numbers = arrow.values(arrow.take(digits, numbered).cast(pa.int64()))
+    low, high = int(numbers.min()), int(numbers.max())
+    dense = high - low < 20 * max(values.different, len(numbers))
+    if not dense and high - low > 0.7 * 10 ** len(str(high)):
+        return frozenset()
+    return frozenset(["counts up", "counts from 0"] if dense and 10 * low < high else ["counts up"])

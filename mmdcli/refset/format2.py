@@ -1,0 +1,160 @@
+"""Format 2: the tree that a refset is stored as (docs/format.md).
+
+Every stored name is written out here or in a `saved_as`, so renaming a field changes no file.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from mmdcli.metrics.features import lacking_families
+from mmdcli.records import record
+from mmdcli.refset.envelope import FORMAT_VERSION
+from mmdcli.refset.history import History
+from mmdcli.refset.ledger import Ledger
+from mmdcli.refset.log import Log
+from mmdcli.refset.movement import Movement
+from mmdcli.refset.old_limits import OldLimits
+from mmdcli.refset.saved import Saved
+from mmdcli.refset.summaries import table_state
+from mmdcli.results.base import Ignored
+from mmdcli.stats.checks import CHECKS, Checks
+from mmdcli.stats.encoding import Encoder
+from mmdcli.stats.families.features import tested_families
+from mmdcli.stats.families.held import HeldBins
+from mmdcli.stats.frame import Schema
+from mmdcli.stats.gaps import Gaps
+from mmdcli.stats.joint import JOINT
+from mmdcli.stats.reference.fit import Reference
+from mmdcli.stats.relations import Relations
+from mmdcli.stats.rules import Rules
+from mmdcli.stats.state import State
+from mmdcli.stats.summary import Summary
+
+
+@record
+class Section:
+    """How a field of `Saved` is stored. In a file from before its time, the field keeps its default."""
+
+    field: str
+    write: Callable[[Any], Any] = lambda value: value
+    read: Callable[[Any, Schema], Any] = lambda state, schema: state
+    missed: bool = False  # a test sees less without it, so its absence gets a warning
+
+
+SECTIONS = {
+    "options": Section("options"),
+    "fit_options": Section("fit_options"),
+    "ignored": Section(
+        "ignored",
+        lambda ignored: {column.name: column.reason for column in ignored},
+        lambda state, _: tuple(Ignored(name, reason) for name, reason in state.items()),
+    ),
+    "rules": Section(
+        "rules",
+        lambda rules: {"rules": list(rules.rule), "keys": list(map(list, rules.key))},
+        lambda state, _: Rules(tuple(state["rules"]), tuple(map(tuple, state["keys"]))),
+    ),
+    "held_out": Section("held_out"),
+    "reference": Section(
+        "reference",
+        lambda reference: reference.state() | {"encoder": reference.encoder.state()},
+        lambda state, _: Reference.restore(state | {"encoder": _encoder(state["encoder"])}),
+    ),
+    "log": Section("log", Log.state, lambda state, _: Log.restore(state)),
+    "bins": Section("bins", HeldBins.state, HeldBins.restore),
+}
+
+MEASURES = {"joint": JOINT, "checks": CHECKS}  # of the limits that came from a format 1 file
+
+
+def to_tree(saved: Saved) -> State:
+    history = saved.history
+    tree = {
+        "format_version": FORMAT_VERSION,
+        "table": table_state(list(history.periods.values()) if history else [saved.summary]),
+        "history": history and _history_state(history),
+    }
+    for name, section in SECTIONS.items():
+        if name not in saved.lacking:
+            value = getattr(saved, section.field)
+            tree[name] = None if value is None else section.write(value)
+    return tree
+
+
+def from_tree(tree: State, parts: list[Summary]) -> dict[str, Any]:
+    """The fields of `Saved`. `parts` is the table, and entries that this release does not know are left."""
+    found = {
+        section.field: section.read(tree[name], parts[0].schema)
+        for name, section in SECTIONS.items()
+        if tree.get(name) is not None
+    }
+    content = _history(tree["history"], parts) if tree["history"] else parts[0]
+    return found | {"content": content, "version": tree["format_version"], "lacking": tuple(_lacking(tree))}
+
+
+def _lacking(tree: State) -> Iterator[str]:
+    yield from (name for name, section in SECTIONS.items() if section.missed and name not in tree)
+    if bins := tree.get("bins"):
+        yield from (family.name for family in tested_families() if family.name not in bins["families"])
+    if ledger := (tree["history"] or {}).get("ledger"):
+        yield from lacking_families((ledger["families"] or {}).get("families", ()))
+
+
+def _encoder(state: State) -> Encoder:
+    return Encoder.restore(state | {"labels": [tuple(named) for named in state["labels"]]})
+
+
+def _history_state(history: History) -> State:
+    return {
+        "by": history.by,
+        "seed": history.seed,
+        "periods": list(history.periods),
+        "sources": [history.sources[name] for name in history.periods],
+        **(_limits_state(history.old_limits) if history.old_limits else {"ledger": history.ledger.state()}),
+    }
+
+
+def _history(state: State, parts: list[Summary]) -> History:
+    periods = state["periods"]
+    return History(
+        by=state["by"],
+        periods=dict(zip(periods, parts, strict=True)),
+        sources=dict(zip(periods, map(tuple, state["sources"]), strict=True)),
+        seed=state["seed"],
+        ledger=Ledger() if "past" in state else Ledger.restore(state["ledger"], periods, parts[0].schema),
+        old_limits=_limits(state) if "past" in state else None,
+    )
+
+
+def _limits_state(limits: OldLimits) -> State:
+    past = limits.past
+    stacked = {"joint": past.joint.state(), "checks": past.checks.state()}
+    measures = {
+        kind: {
+            name: {figure: array[:, i] for figure, array in stacked[kind].items()}
+            for i, name in enumerate(names)
+        }
+        for kind, names in MEASURES.items()
+    }
+    whole = {"columns": past.columns.state(), "relations": past.relations.state()}
+    return {"pairs": limits.pairs, "past": {"rows": past.rows, "copies": past.copies, **whole, **measures}}
+
+
+def _limits(state: State) -> OldLimits:
+    past = state["past"]
+
+    def stacked(kind: str) -> State:
+        measures = [past[kind][name] for name in MEASURES[kind]]
+        return {figure: np.stack([measure[figure] for measure in measures], axis=1) for figure in measures[0]}
+
+    movement = Movement(
+        rows=past["rows"],
+        copies=past["copies"],
+        columns=Gaps.restore(past["columns"]),
+        joint=Gaps.restore(stacked("joint")),
+        relations=Relations.restore(past["relations"]),
+        checks=Checks.restore(stacked("checks")),
+    )
+    return OldLimits(tuple(map(tuple, state["pairs"])), movement)

@@ -1,0 +1,36 @@
+"""A history of only some rows, from its samples: what a batch under --where is held against."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+
+from mmdcli.metrics.export import ROWS
+from mmdcli.refset.history import History, learn
+from mmdcli.refset.ledger import Ledger
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.summary import Profile, Summary
+
+
+def narrowed(history: History, matching: Callable[[Frame], Array]) -> History:
+    """Each period's row count is estimated from the share of its sample that matches."""
+    periods, scales = {}, []
+    for name, period in history.periods.items():
+        if len(rows := period.sample.take(matching(period.sample))) > 1:
+            profile = replace(Profile.of(rows), watched=period.profile.watched)
+            periods[name] = Summary(len(rows), rows, profile)
+            scales.append(period.rows / len(period.sample))
+    own, old = learn(history.by, periods, seed=history.seed, undated=history.ledger.undated), history.ledger
+    # The times are those of all rows, and a segment need not span them.
+    readings = own.ledger.readings.where(lambda measure: measure.kind not in ("starts", "ends"))
+    readings.value[:, readings.places[ROWS]] += np.log(scales)
+    ledger = replace(own.ledger, readings=readings, unlearnt=old.unlearnt, accepted=old.accepted)
+    return replace(own, ledger=ledger)
+
+
+def without_filter(ledger: Ledger, columns: Collection[str]) -> Ledger:
+    """Without the measures that any filter on these columns moves."""
+    moved = ("rows", "starts", "ends")
+    return replace(
+        ledger, readings=ledger.readings.where(lambda m: m.kind not in moved and not m.rests_on(columns))
+    )

@@ -1,0 +1,103 @@
+"""Keep the periods of a history within a fixed size, and pool them."""
+
+import hashlib
+from collections import Counter
+from dataclasses import replace
+from operator import itemgetter
+
+import numpy as np
+
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, pooled_sample, sample_rows
+from mmdcli.stats.watch import Distinct, pooled_watches
+
+LABEL_BYTES = 2_000_000  # for the label counts of all periods together
+WATCHED_LEVELS = 32_768  # of one measure of a watched column, in all periods together
+
+
+def thinned(periods: dict[str, Summary]) -> dict[str, Summary]:
+    """The periods with no more sampled rows in all than one table's sample, and with bounded label counts."""
+    summaries = list(periods.values())
+    rows = max(2, _fair_cap([len(s.sample) for s in summaries], sample_rows(summaries[0].schema)))
+    sizes = [_label_bytes(counts) for s in summaries for counts in s.profile.labels]
+    size = _fair_cap(sizes, LABEL_BYTES)
+    most = max(32, WATCHED_LEVELS // len(periods))
+    return {
+        name: Summary(
+            s.rows,
+            Frame.concat([replace(s.sample.take(slice(rows)), periods=None)]),  # sheds the labels not in use
+            replace(
+                s.profile,
+                labels=tuple(_commonest_within(c, size) for c in s.profile.labels),
+                watched={column: watch.thinned(most) for column, watch in s.profile.watched.items()},
+                copies=s.profile.copies and s.profile.copies.thinned(most),
+            ),
+        )
+        for name, s in periods.items()
+    }
+
+
+def pooled(summaries: list[Summary], rng: np.random.Generator) -> Summary:
+    """As if the periods were one table."""
+    sample = pooled_sample(summaries, sample_rows(summaries[0].schema), rng)
+    profiles, labels = [s.profile for s in summaries], []
+    for column in zip(*(profile.labels for profile in profiles), strict=True):
+        total: Counter[str] = Counter()
+        for counts in column:
+            total.update(counts)
+        labels.append(dict(total.most_common(MAX_LABELS)))
+    profile = Profile(
+        np.sum([p.missing for p in profiles], axis=0),
+        np.sum([p.infinite for p in profiles], axis=0),
+        np.fmin.reduce([p.low for p in profiles]),
+        np.fmax.reduce([p.high for p in profiles]),
+        tuple(labels),
+        pooled_watches(p.watched for p in profiles),
+        Distinct.pooled(copies) if (copies := [p.copies for p in profiles if p.copies]) else None,
+    )
+    return Summary(sum(s.rows for s in summaries), sample, profile)
+
+
+def without(whole: Profile, part: Profile, low: Array, high: Array) -> Profile:
+    """The profile of the other rows, whose extremes cannot be had by subtraction."""
+    labels = tuple(dict(counts) for counts in whole.labels)
+    for rest, counts in zip(labels, part.labels, strict=True):
+        for label, count in counts.items():
+            if (left := rest.pop(label, 0) - count) > 0:
+                rest[label] = left
+    return Profile(whole.missing - part.missing, whole.infinite - part.infinite, low, high, labels)
+
+
+def fingerprint(summary: Summary) -> str:
+    """Equal for the same rows in any order, so that an export is known when it is added again."""
+    sample = summary.sample
+    digest = hashlib.sha256(
+        repr((summary.rows, [sorted(c.items()) for c in summary.profile.labels])).encode()
+    )
+    for columns in (sample.numbers, *(vector[:, :1].T for vector in sample.vectors)):
+        digest.update(np.nan_to_num(np.sort(columns.astype(float), axis=1) + 0.0).tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _fair_cap(sizes: list[int], budget: int) -> int:
+    """The largest cap under which the sizes fit the budget. The small ones stay whole."""
+    for done, size in enumerate(sorted(sizes)):
+        if size > (cap := budget // (len(sizes) - done)):
+            return cap
+        budget -= size
+    return max(sizes, default=0)
+
+
+def _label_bytes(counts: dict[str, int]) -> int:
+    return len("".join(counts).encode(errors="replace")) + 10 * len(counts)
+
+
+def _commonest_within(counts: dict[str, int], size: int) -> dict[str, int]:
+    if _label_bytes(counts) <= size:
+        return counts
+    kept = {}
+    for label, count in sorted(counts.items(), key=itemgetter(1), reverse=True):
+        if (size := size - _label_bytes({label: count})) < 0:
+            break
+        kept[label] = count
+    return kept

@@ -1,0 +1,41 @@
+"""The figures behind --same-within and the overlap."""
+
+from mmdcli.records import record
+from mmdcli.results.base import Sides
+
+
+@record
+class BoundedEffect:
+    """An effect with its confidence bounds, under --same-within."""
+
+    kind: str  # column, pair, or one of the two joint effects: wide and local
+    columns: tuple[str, ...]
+    effect: float
+    lower: float
+    upper: float
+    margin: float
+    answer: str  # same, different or inconclusive
+    unpooled_upper: float | None = None  # of labels: the upper bound with each rare label counted by itself
+
+
+@record
+class Equivalence:
+    """The figures behind `sameness`."""
+
+    margin: float
+    independent_rows: Sides  # what each table's row sample is worth, given its repeats and groups
+    rows_needed: int | None  # in each table, to settle an inconclusive answer; None if no number would
+    effects: tuple[BoundedEffect, ...]  # worst first: every column, both joint effects and the worst pairs
+
+
+@record
+class Copies:
+    """The figures beside `overlap`. Shares are of the current rows."""
+
+    by_chance: float  # the overlap that new rows from the baseline's source would have
+    rows_checked: int
+    exact: bool  # False: the overlap is an estimate
+    limit: float | None  # of --max-overlap
+    near: float | None  # near copies; None where they were not looked for
+    near_by_chance: float | None
+    repeated: Sides  # the share of each table's rows that repeat an earlier row of it

@@ -1,0 +1,1 @@
+"""From a path or a URL to Arrow batches: formats, filters, threads and Dask."""

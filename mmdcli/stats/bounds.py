@@ -1,0 +1,192 @@
+"""Confidence bounds on the effects of columns, of pairs and of all columns together."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from statistics import NormalDist
+
+import numpy as np
+
+from mmdcli.records import record
+from mmdcli.stats.effects import column_gaps
+from mmdcli.stats.frame import Array, Frame
+from mmdcli.stats.gaps import Gaps
+from mmdcli.stats.joint import joint_gaps
+from mmdcli.stats.rare import one_by_one
+from mmdcli.stats.relations import MAX_PAIRS, Pair, relations, strongest_pairs
+from mmdcli.stats.summary import Summary
+
+FINE_CUTS = 2_048  # a coarser grid would cut off the edges of a narrow range, and understate the gap
+FOLDS = 10  # of the jackknife
+T_OVER_Z = 1.1  # allows for the noise in a standard error from so few folds
+CROWDED = 100  # labels
+BINOMIAL = 0.95  # of a normal variable's mean deviation, that a cell of few rows has at least
+
+
+@record
+class Bounds:
+    """Arrays of one shape, on the scale of effects."""
+
+    effect: Array
+    lower: Array
+    upper: Array
+
+
+@record
+class Precision:
+    """What two samples are worth, and how sure each bound is to be."""
+
+    sampled: tuple[int, int]
+    independent: tuple[float, float]  # the rows that would say as much, were none a copy or in a group
+    upper_z: float
+    lower_z: float
+
+    @property
+    def error(self) -> float:
+        """The largest standard error that a gap in the share of any one set of rows can have."""
+        return math.sqrt(sum(1 / rows for rows in self.independent)) / 2
+
+    @property
+    def inflation(self) -> float:
+        """Of standard errors that take the rows to be independent."""
+        return 2 * self.error / math.sqrt(sum(1 / rows for rows in self.sampled))
+
+    @property
+    def reach(self) -> float:
+        """How far chance may pull a gap down, with half a row for the steps that counts take."""
+        return self.upper_z * self.error + 0.5 / min(self.independent)
+
+
+def independent_rows(summary: Summary, copies: float, used: int) -> float:
+    """What `used` rows are worth, if a row occurs `copies` times in the table, or moves with its group."""
+    sampled, groups = len(summary.sample), summary.sample.groups
+    if groups is not None and sampled > 1:
+        sizes = np.unique(groups, return_counts=True)[1]
+        copies = max(copies, 1 + (summary.rows - 1) * float(sizes @ (sizes - 1)) / (sampled * (sampled - 1)))
+    return 1 / (1 / used + (copies - 1) / summary.rows)
+
+
+def column_bounds(
+    baseline: Summary, current: Summary, precision: Precision
+) -> tuple[Bounds, dict[str, float]]:
+    """In the order of the schema's names; and each label column's upper bound with no label pooled.
+
+    An effect pools the rare labels, among which a change can hide. So the bound counts them one by one,
+    unless they are an open-ended set, and neither they nor the effect show a sign of change.
+    """
+    schema = baseline.schema
+    steps = min(FINE_CUTS, max(precision.sampled))
+    over_cells = np.array([schema.kinds[name] == "categorical" for name in schema.names])
+    dimensions = np.array([0] * (len(schema.names) - len(schema.widths)) + list(schema.widths))
+    found = _gap_bounds(column_gaps(baseline, current, steps), over_cells, dimensions, precision)
+    unpooled = {}
+    for column, i in enumerate(np.flatnonzero(over_cells)):
+        z, moved = precision.upper_z * precision.inflation, bool(found.lower[i] > 0)
+        unpooled[schema.names[i]], found.upper[i] = one_by_one(
+            baseline, current, column, found.upper[i], z, moved
+        )
+    return found, unpooled
+
+
+def joint_bounds(baseline: Frame, current: Frame, precision: Precision) -> Bounds:
+    """In the order of `joint.JOINT`."""
+    gaps = joint_gaps(baseline, current, max(precision.sampled), distinct=True)
+    return _gap_bounds(gaps, np.array([False, True]), np.array([baseline.schema.width, 0]), precision)
+
+
+def candidate_pairs(baseline: Frame, current: Frame) -> list[Pair]:
+    """Every pair of a narrow table. Of a wide one, those that are closest on either side."""
+    names = baseline.schema.numeric + baseline.schema.categorical
+    if math.comb(len(names), 2) <= MAX_PAIRS:
+        return list(combinations(names, 2))
+    return list(dict.fromkeys(strongest_pairs(baseline) + strongest_pairs(current)))
+
+
+def pair_bounds(
+    baseline: Frame, current: Frame, margins: Mapping[Pair, float], precision: Precision
+) -> tuple[list[Pair], Bounds]:
+    """The pairs that could have moved by their margin, and bounds on half the change in their relation."""
+    pairs, limits, sides = list(margins), np.array(list(margins.values())), (baseline, current)
+    before, after = (relations(side, pairs, len(side)) for side in sides)
+    # A label's relation is never negative, so it must be twice the margin on one side to move by the margin.
+    # With very many labels a weak one is mostly noise, and could not be bounded at any row count in reach.
+    signed = np.array([set(pair) <= set(baseline.schema.numeric) for pair in pairs], bool)
+    crowded = {
+        n
+        for n, c in zip(baseline.schema.categorical, baseline.labels, strict=True)
+        if len(c.counts()) > CROWDED
+    }
+    doubt = 2 * np.array([not crowded.isdisjoint(pair) for pair in pairs])
+    strongest = np.fmax(before.value - doubt * before.error, after.value - doubt * after.error)
+    kept = np.isfinite(before.value + after.value) & (signed | (strongest >= limits))
+    pairs, limits = [pair for pair, keep in zip(pairs, kept, strict=True) if keep], limits[kept]
+    errors = [
+        np.fmax(found.error[kept], T_OVER_Z * _jackknife(side, pairs))
+        for side, found in zip(sides, (before, after), strict=True)
+    ]
+    error = np.hypot(*errors) / 2 * precision.inflation
+    effect = np.abs(after.value - before.value)[kept] / 2
+    lower, upper = effect - precision.lower_z * error, effect + precision.upper_z * error
+    # Two sparse columns may meet in a handful of rows, too few to settle and too few to matter.
+    shared = np.fmax(*(_filled_together(side, pairs) for side in sides)) + precision.reach
+    upper = np.where(lower > limits, upper, np.minimum(upper, shared))
+    return pairs, Bounds(np.minimum(effect, upper), np.clip(lower, 0, upper), np.minimum(upper, 1))
+
+
+def _gap_bounds(gaps: Gaps, over_cells: Array, dimensions: Array, precision: Precision) -> Bounds:
+    """A gap is the largest difference in share over some sets of rows.
+
+    It is no less than the difference over the one set that is truly worst, which is a binomial matter: hence
+    the upper bound. It is no more than the true gap plus the largest error over all sets: hence the lower.
+    """
+    upper = gaps.raw + precision.reach
+    for i in np.flatnonzero(over_cells):
+        upper[i] = max(_unfolded(upper[i], BINOMIAL * gaps.noise[i]), precision.reach)
+    upper = _along_true_direction(upper, dimensions, precision.error)
+    lower = gaps.raw - gaps.noise * precision.inflation - precision.lower_z * precision.error
+    effect = gaps.effect
+    return Bounds(effect, np.clip(lower, 0, effect), np.clip(upper, effect, 1))
+
+
+def _unfolded(observed: float, noise: float) -> float:
+    """The largest total variation whose estimate may average as little as `observed`.
+
+    Each cell adds E|δ + σZ| / 2, which is convex in δ. So the sum is least when each δ is in proportion to
+    its σ, and is then the mean of one folded normal variable. Without this, the noise of a thousand labels
+    would pass for a gap.
+    """
+    scale, low, high = max(noise * math.sqrt(math.pi / 2), 1e-12), 0.0, observed
+    if observed <= noise:  # closer than independent samples can be, so the noise is not theirs
+        return observed
+    for _ in range(30):
+        gap = (low + high) / 2
+        t = gap / scale
+        mean = scale * (2 * NormalDist().pdf(t) + t * math.erf(t / math.sqrt(2)))
+        low, high = (gap, high) if mean < observed else (low, gap)
+    return high
+
+
+def _along_true_direction(upper: Array, dimensions: Array, error: float) -> Array:
+    """A direction that is learnt from half of the rows misses part of a shift, and more in many dimensions.
+
+    A gap of g is a shift of √(2π) g deviations. Against a learning error of variance v in all, the share of
+    its square that is seen is 2π g² / (2π g² + v). This solves for g.
+    """
+    blur = np.maximum(dimensions - 1, 0) * 8 * error**2 / (2 * np.pi)
+    return np.sqrt((upper**2 + np.sqrt(upper**4 + 4 * upper**2 * blur)) / 2)
+
+
+def _jackknife(frame: Frame, pairs: Sequence[Pair]) -> Array:
+    """Standard errors that hold for rare flags and heavy ties too, where the textbook's are too small."""
+    folds = np.arange(len(frame)) % FOLDS
+    values = np.array(
+        [relations(frame.take(np.flatnonzero(folds != i)), pairs, len(frame)).value for i in range(FOLDS)]
+    )
+    return np.sqrt(FOLDS - 1) * np.nan_to_num(values).std(axis=0)
+
+
+def _filled_together(frame: Frame, pairs: Sequence[Pair]) -> Array:
+    """The share of rows that have both values."""
+    columns = [*~np.isnan(frame.numbers), *(labels.codes >= 0 for labels in frame.labels)]
+    filled = dict(zip(frame.schema.names, columns, strict=False))
+    return np.array([np.mean(filled[a] & filled[b]) for a, b in pairs])

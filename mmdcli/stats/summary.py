@@ -1,0 +1,151 @@
+"""What is known of a table after one read: exact counts and ranges, and a uniform sample of its rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import field
+
+import numpy as np
+
+from mmdcli.records import record
+from mmdcli.stats.frame import Array, Frame, Labels, Schema
+from mmdcli.stats.names import names_at
+from mmdcli.stats.watch import Contents, Distinct, Watch
+
+PRESENT = "(present)"  # the one label of a stand-in
+MAX_PERIODS = 2_000  # in one input, and in a refset
+MAX_LABELS = 10_000  # counted by name in a column; rarer ones are pooled
+
+
+def sample_rows(schema: Schema) -> int:
+    """Rows in a table's sample: 65,536 up to 20 columns, then fewer, so that memory stays bounded."""
+    width = max(schema.width, 1)
+    return min(65_536, max(65_536 * 20 // width, min(4_096, 8_192_000 // width)))
+
+
+@record
+class Profile:
+    """Exact figures over every row."""
+
+    missing: Array  # rows, for each of the schema's names
+    infinite: Array  # this and the next two: for each numeric column
+    low: Array  # smallest finite value; NaN if there is none
+    high: Array
+    labels: tuple[dict[str, int], ...]  # rows by label, for each categorical column; at most MAX_LABELS
+    # These are added once the reading is done, and do not depend on the schema.
+    watched: Mapping[str, Watch] = field(default_factory=dict)
+    copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
+    contents: Contents | None = None  # a refset with periods has none
+
+    @staticmethod
+    def of(frame: Frame) -> "Profile":
+        numbers = frame.numbers
+        low, high = numbers.min(axis=1, initial=np.inf), numbers.max(axis=1, initial=-np.inf)
+        missing, infinite = np.zeros((2, len(numbers)), np.int64)
+        for i in np.flatnonzero(~(np.isfinite(low) & np.isfinite(high))):
+            finite = numbers[i][np.isfinite(numbers[i])]
+            missing[i] = np.isnan(numbers[i]).sum()
+            infinite[i] = len(frame) - len(finite) - missing[i]
+            low[i], high[i] = (finite.min(), finite.max()) if len(finite) else (np.nan, np.nan)
+        others = [(column.codes < 0).sum() for column in frame.labels]
+        others += [np.isnan(vector).all(axis=1).sum() for vector in frame.vectors]
+        labels = tuple(map(_counted, frame.labels))
+        return Profile(np.concatenate([missing, np.array(others, np.int64)]), infinite, low, high, labels)
+
+    def merge(self, other: "Profile") -> "Profile":
+        return Profile(
+            self.missing + other.missing,
+            self.infinite + other.infinite,
+            np.fmin(self.low, other.low),
+            np.fmax(self.high, other.high),
+            tuple(map(_added, self.labels, other.labels)),
+        )
+
+
+@record
+class Summary:
+    rows: int
+    sample: Frame  # uniform and in random order, so that its first k rows are a uniform sample too
+    profile: Profile
+
+    @staticmethod
+    def of(frame: Frame, rng: np.random.Generator) -> "Summary":
+        """Of a table that is held whole."""
+        return Summary(len(frame), frame.take(rng.permutation(len(frame))), Profile.of(frame))
+
+    @property
+    def schema(self) -> Schema:
+        return self.sample.schema
+
+    @property
+    def whole(self) -> bool:
+        """The sample holds every row."""
+        return len(self.sample) == self.rows
+
+    @property
+    def time_columns(self) -> set[str]:
+        """The numeric columns whose numbers are seconds since 1970."""
+        return {
+            name for name, watch in self.profile.watched.items() if watch.span and name in self.schema.numeric
+        }
+
+    @property
+    def independent(self) -> float:
+        """The share of its rows that count as independent: under --group, one a group."""
+        groups = self.sample.groups
+        return 1.0 if groups is None else len(np.unique(groups)) / len(groups)
+
+    def select(self, schema: Schema) -> "Summary":
+        """The same table, with only the columns of `schema`."""
+        numeric, profile = self.schema.positions(schema, "numeric"), self.profile
+        return Summary(
+            self.rows,
+            self.sample.select(schema),
+            Profile(
+                profile.missing[self.schema.positions(schema, "names")],
+                profile.infinite[numeric],
+                profile.low[numeric],
+                profile.high[numeric],
+                tuple(profile.labels[i] for i in self.schema.positions(schema, "categorical")),
+                profile.watched,
+                profile.copies,
+                profile.contents,
+            ),
+        )
+
+
+def is_stand_in(summary: Summary, name: str) -> bool:
+    """A watched column that is tested for its presence alone, because the table had no other to test."""
+    only = summary.schema.categorical == summary.schema.names == (name,)
+    return only and PRESENT in summary.profile.labels[0]
+
+
+def pooled_sample(summaries: list[Summary], rows: int, rng: np.random.Generator) -> Frame:
+    """A uniform sample of all tables' rows together, in random order: a fit on it is blind to labels."""
+    sizes = np.array([summary.rows for summary in summaries])
+    total = int(sizes.sum())
+    draws = rng.choice(total, min(rows, total), replace=False)
+    owner = np.searchsorted(np.cumsum(sizes), draws, side="right")
+    for i, summary in enumerate(summaries):  # stop at the first draw that a sample cannot supply
+        beyond = np.flatnonzero(owner == i)[len(summary.sample) :]
+        owner = owner[: beyond[0]] if len(beyond) else owner
+    counts = np.bincount(owner, minlength=len(sizes))
+    pooled = Frame.concat([s.sample.take(slice(count)) for s, count in zip(summaries, counts, strict=True)])
+    return pooled.take(rng.permutation(len(pooled)))
+
+
+def _counted(column: Labels) -> dict[str, int]:
+    return _most_counted(column.names, column.tally())
+
+
+def _added(first: dict[str, int], second: dict[str, int]) -> dict[str, int]:
+    both = first | second | {name: first[name] + second[name] for name in first.keys() & second.keys()}
+    return (
+        both if len(both) <= MAX_LABELS else _most_counted(list(both), np.fromiter(both.values(), np.int64))
+    )
+
+
+def _most_counted(names: Sequence[str], counts: Array) -> dict[str, int]:
+    """Of equal counts, the earlier stay. To choose by name would take most of a survey's time."""
+    kept = np.flatnonzero(counts)
+    if len(kept) > MAX_LABELS:
+        kept = np.argsort(-counts, kind="stable")[:MAX_LABELS]
+    return dict(zip(names_at(names, kept), counts[kept].tolist(), strict=True))
