@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import mmdcli
-from benchmarks import cases, faults
+from benchmarks import cases, faults, topics
 from benchmarks.measure import hardware, print_table, trial_map
 
 QUICK_PEERS = ("per column", "LightGBM")  # the textbook test takes too long on thousands of rows
@@ -61,6 +61,8 @@ GROUPS = {
     },
     "other faults": _faulty("flights", faults.ASIDE["flights"]) | _faulty("weather", faults.ASIDE["weather"]),
     **{f"exact {table}": _faulty(table, planted) for table, planted in faults.EXACT.items()},
+    "topics": {name: Case(draw, 1_000, ["v"], "no change" not in name) for name, draw in topics.TUNING.items()},
+    "other topics": {name: Case(draw, rows, ["v"]) for name, (draw, rows) in topics.ASIDE.items()},
     "large": _faulty("flights", faults.TUNING["flights"], 30_000, LARGE)
     | _faulty("retail", faults.TUNING["retail"], 30_000, LARGE),
 }

@@ -7,6 +7,7 @@ from mmdcli.stats.families.digits import Digits
 from mmdcli.stats.families.forms import Forms
 from mmdcli.stats.families.interactions import Triples, Waves
 from mmdcli.stats.families.kernels import Local, Wide
+from mmdcli.stats.families.neighbours import Neighbours
 from mmdcli.stats.families.pairs import Pairs
 from mmdcli.stats.families.residuals import Residuals
 from mmdcli.stats.families.segments import MissingPatterns, Segments
@@ -18,6 +19,6 @@ FAMILIES: dict[str, type[Family]] = {
     for family in (
         *(Wide, Local, Columns, Pairs),
         *(Residuals, Combinations, Segments, MissingPatterns, Triples, Waves),
-        *(Ties, Digits, Strays, Forms),
+        *(Ties, Digits, Strays, Forms, Neighbours),
     )
 }

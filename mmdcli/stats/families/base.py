@@ -1,6 +1,7 @@
 """What a family of statistics offers. The test permutes its sums, and the gate forecasts them."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple, Protocol, Self, TypeVar
 
@@ -72,7 +73,18 @@ class Family(Saveable):
     tested: ClassVar[bool] = True  # it takes part in the permutation test
     gated: ClassVar[bool] = True  # the gate forecasts its features
     costly: ClassVar[bool] = False  # in long tables it reads a random share of the rows
+    enough_rows: ClassVar[int] = sys.maxsize  # however long the tables, it reads about this many of the shorter
     signals: ClassVar[bool] = True  # its strongest features become findings
+
+    @classmethod
+    def suits(cls, schema: Schema) -> bool:
+        """False for tables that it has nothing to say about. Their results and refsets go without it."""
+        return True
+
+    @classmethod
+    def stride(cls, fewest_rows: int | None) -> int:
+        """It needs one row in this many."""
+        return max((fewest_rows or 0) // cls.enough_rows, 1)
 
     @classmethod
     def fit(cls, pilot: Pilot) -> Self:

@@ -153,9 +153,10 @@ def label_statistics(gaps: Array) -> Array:
 
 
 def vector_statistics(gaps: Array, width: int) -> Array:
-    """(splits,): the mean, the variances of the leading components, the length, and missing rows."""
+    """(splits,): the mean, one entry, the leading components' variances, the length, and missing rows."""
     squares = gaps**2
-    parts = [squares[:, :width].sum(axis=1), squares[:, width:-2].sum(axis=1), squares[:, -2], squares[:, -1]]
+    entries, components = squares[:, :width], squares[:, width:-2]
+    parts = [entries.sum(axis=1), _weighted(entries).max(axis=1), components.sum(axis=1), squares[:, -2:]]
     return standardised(np.column_stack(parts)).max(axis=1)
 
 

@@ -1,7 +1,7 @@
 """Several families' features side by side: what one pass reduces the rows to."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,8 +17,9 @@ from mmdcli.stats.state import State
 CHUNK_CELLS = 1 << 18  # encoded at a time: few enough to stay in cache, and enough to keep threads at work
 
 
-def tested_families() -> list[type[Family]]:
-    return [family for family in FAMILIES.values() if family.tested]
+def tested_families(schema: Schema | None = None) -> list[type[Family]]:
+    """All of them, or those that suit these columns."""
+    return [family for family in FAMILIES.values() if family.tested and (not schema or family.suits(schema))]
 
 
 @record
@@ -27,8 +28,8 @@ class Features:
     coordinates: Coordinates
     families: dict[str, Family]
     sizes: dict[str, int]  # features of each family
-    stride: int = 1  # the costly families read one row in this many
-    centres: Array | None = None  # then their features' means in the pilot
+    strides: dict[str, int] = field(default_factory=dict)  # of the families that read one row in so many
+    centres: dict[str, Array] = field(default_factory=dict)  # their features' means in the pilot
 
     @staticmethod
     def fit(
@@ -41,37 +42,42 @@ class Features:
         twins: bool = False,
         stride: int = 1,
     ) -> "Features":
-        """`rows` are in random order, so the first of them serve as reference points."""
+        """`rows` are in random order, so the first of them serve as reference points.
+
+        The costly families read one row in `stride`.
+        """
         coordinates = Coordinates.fit(rows, dtype, rng)
         pilot = Pilot(coordinates.encode(rows), coordinates, points, rng, fewest_rows, twins)
-        fitted = {family.name: pilot.fitted(family) for family in families}
+        fitted = {family.name: pilot.fitted(family) for family in families if family.suits(rows.schema)}
         row = coordinates.encode(rows.take(slice(1)))
         sizes = {name: family.sums(row, np.arange(2)).shape[1] for name, family in fitted.items()}
-        features = Features(rows.schema, coordinates, fitted, sizes)
-        if stride == 1:
-            return features
-        centres = features._only(costly=True).sums(pilot.rows, np.array([0, len(rows)]))[0] / len(rows)
-        return replace(features, stride=stride, centres=centres)
+        strides = {n: max(stride if f.costly else 1, f.stride(fewest_rows)) for n, f in fitted.items()}
+        strides, whole = {name: own for name, own in strides.items() if own > 1}, np.array([0, len(rows)])
+        centres = {name: fitted[name].sums(pilot.rows, whole)[0] / len(rows) for name in strides}
+        return Features(rows.schema, coordinates, fitted, sizes, strides, centres)
 
     def __call__(self, frame: Frame, edges: Array) -> Array:
         """(bins, features) sums over the rows between each two edges."""
-        if self.centres is None:
+        if not self.strides:
             return self._chunked(frame, edges)
-        # By a hash of the position: every n-th row of a sorted file could be one hour or one store.
-        kept = np.flatnonzero(mix(frame.index, 0) % np.uint64(self.stride) == 0)
-        cuts = np.searchsorted(kept, edges)
-        cheap, costly = self._only(costly=False), self._only(costly=True)
-        thinned = np.zeros((len(edges) - 1, sum(costly.sizes.values())), self.coordinates.dtype)
-        if len(kept) and thinned.size:
-            thinned[np.diff(cuts) > 0] = self.stride * costly._chunked(frame.take(kept), np.unique(cuts))
-        # A bin that kept more or fewer rows than its share must not look changed for that.
-        thinned += np.outer(np.diff(edges - self.stride * cuts).astype(thinned.dtype), self.centres)
-        parts = cheap.split(cheap._chunked(frame, edges)) | costly.split(thinned)
+        parts = dict[str, Array]()
+        for stride in {self.strides.get(name, 1) for name in self.families}:
+            some = {name: fit for name, fit in self.families.items() if self.strides.get(name, 1) == stride}
+            alike = replace(self, families=some, sizes={name: self.sizes[name] for name in some})
+            sums = alike._thinned(frame, edges, stride) if stride > 1 else alike._chunked(frame, edges)
+            parts |= alike.split(sums)
         return np.hstack([parts[name] for name in self.families])
 
-    def _only(self, costly: bool) -> "Features":
-        families = {name: fit for name, fit in self.families.items() if fit.costly == costly}
-        return replace(self, families=families, sizes={name: self.sizes[name] for name in families})
+    def _thinned(self, frame: Frame, edges: Array, stride: int) -> Array:
+        # By a hash of the position: every n-th row of a sorted file could be one hour or one store.
+        kept = np.flatnonzero(mix(frame.index, 0) % np.uint64(stride) == 0)
+        cuts, dtype = np.searchsorted(kept, edges), self.coordinates.dtype
+        # A bin that kept more or fewer rows than its share must not look changed for that.
+        centres = np.concatenate([self.centres[name] for name in self.families], dtype=dtype)
+        sums = np.outer(np.diff(edges - stride * cuts).astype(dtype), centres)
+        if len(kept) and sums.size:
+            sums[np.diff(cuts) > 0] += stride * self._chunked(frame.take(kept), np.unique(cuts))
+        return sums
 
     def _chunked(self, frame: Frame, edges: Array) -> Array:
         rows = max(CHUNK_CELLS // self.schema.width, 256)
