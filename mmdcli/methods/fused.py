@@ -35,7 +35,8 @@ def measure(problem: Problem, options: MethodOptions, bin_rows: int | None = Non
     units = _units(problem._replace(baseline=baseline, current=current), options, bin_rows)
     evidence = without_blanks(fused_evidence(units, options.permutations), units.features.schema)
     mmd2, kernel, points = units.statistic()
-    lacking = [family.name for family in tested_families() if family.name not in units.features.families]
+    suited = tested_families(units.features.schema)
+    lacking = [family.name for family in suited if family.name not in units.features.families]
     warnings = [fact("families_lacking", families=", ".join(lacking))] if lacking else []
     statistic = replace(options, scale="rank").statistic(mmd2, kernel, points)
     return Outcome(statistic, evidence.p_value, warnings, evidence)

@@ -17,8 +17,8 @@ MOST_FEATURES = 512  # of one family, which bounds the file; it should name its 
 SPREAD_ROWS, SPREAD_BINS = 4_096, 64
 
 
-def lacking_families(held: Collection[str]) -> list[str]:
-    return [name for name, family in FAMILIES.items() if family.gated and name not in held]
+def lacking_families(held: Collection[str], schema: Schema) -> list[str]:
+    return [name for name, own in FAMILIES.items() if own.gated and own.suits(schema) and name not in held]
 
 
 def _measure(family: str, feature: Feature) -> Measure:
@@ -46,7 +46,7 @@ class Fitted:
 
     def serves(self, schema: Schema) -> bool:
         """Whether it has these columns, and every family that is gated today."""
-        return self.features.schema == schema and not lacking_families(self.features.families)
+        return self.features.schema == schema and not lacking_families(self.features.families, schema)
 
     def sums(self, rows: Frame) -> Array:
         return self.features(rows, np.unique(np.r_[0 : len(rows) : 2_048, len(rows)])).sum(axis=0)

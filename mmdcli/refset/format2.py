@@ -91,15 +91,16 @@ def from_tree(tree: State, parts: list[Summary]) -> dict[str, Any]:
         if tree.get(name) is not None
     }
     content = _history(tree["history"], parts) if tree["history"] else parts[0]
-    return found | {"content": content, "version": tree["format_version"], "lacking": tuple(_lacking(tree))}
+    lacking = tuple(_lacking(tree, parts[0].schema))
+    return found | {"content": content, "version": tree["format_version"], "lacking": lacking}
 
 
-def _lacking(tree: State) -> Iterator[str]:
+def _lacking(tree: State, schema: Schema) -> Iterator[str]:
     yield from (name for name, section in SECTIONS.items() if section.missed and name not in tree)
     if bins := tree.get("bins"):
-        yield from (family.name for family in tested_families() if family.name not in bins["families"])
+        yield from (family.name for family in tested_families(schema) if family.name not in bins["families"])
     if ledger := (tree["history"] or {}).get("ledger"):
-        yield from lacking_families((ledger["families"] or {}).get("families", ()))
+        yield from lacking_families((ledger["families"] or {}).get("families", ()), schema)
 
 
 def _encoder(state: State) -> Encoder:
