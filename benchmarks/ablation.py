@@ -37,8 +37,8 @@ def trial(problem, seed):
 
 
 def rows_of(found):
-    """`found` has, for each case, (trials, 1 + families) booleans."""
-    cases, outcomes = list(found), np.array(list(found.values()), int)
+    """`found` has, for each group and case, (trials, 1 + families) booleans."""
+    cases, outcomes = [f"{name} ({group})" for group, name in found], np.array(list(found.values()), int)
     for i, family in enumerate(NAMES, 1):
         change = outcomes[..., i] - outcomes[..., 0]
         worst = change.mean(axis=1).argmin()
@@ -60,7 +60,7 @@ def main():
     args = parser.parse_args()
     print(hardware())
     found = {
-        name: trial_map(trial, (group, name, args.permutations), args.trials)
+        (group, name): trial_map(trial, (group, name, args.permutations), args.trials)
         for group in args.only
         for name in GROUPS[group]
         if "no change" not in name

@@ -61,7 +61,9 @@ GROUPS = {
     },
     "other faults": _faulty("flights", faults.ASIDE["flights"]) | _faulty("weather", faults.ASIDE["weather"]),
     **{f"exact {table}": _faulty(table, planted) for table, planted in faults.EXACT.items()},
-    "topics": {name: Case(draw, 1_000, ["v"], "no change" not in name) for name, draw in topics.TUNING.items()},
+    "topics": {
+        name: Case(draw, 1_000, ["v"], "no change" not in name) for name, draw in topics.TUNING.items()
+    },
     "other topics": {name: Case(draw, rows, ["v"]) for name, (draw, rows) in topics.ASIDE.items()},
     "large": _faulty("flights", faults.TUNING["flights"], 30_000, LARGE)
     | _faulty("retail", faults.TUNING["retail"], 30_000, LARGE),

@@ -15,7 +15,7 @@ import mmdcli
 from benchmarks.measure import DATA, hardware, print_table, trial_map
 
 USUAL = ("scipy", "sklearn", "pandas")
-PERMUTATIONS = 199
+PERMUTATIONS, DAYS = 199, 14
 
 
 @cache
@@ -29,7 +29,9 @@ def new_topic(share, rng, rows, package="PIL", usual=USUAL, current_rows=None):
     """A share of the current rows comes from another package."""
     drawn, size = rng.permutation(vectors(*usual)), current_rows or rows
     foreign = rng.permutation(vectors(package))[: round(share * size)]
-    return {"v": drawn[:rows]}, {"v": rng.permutation(np.vstack([drawn[rows:][: size - len(foreign)], foreign]))}
+    return {"v": drawn[:rows]}, {
+        "v": rng.permutation(np.vstack([drawn[rows:][: size - len(foreign)], foreign]))
+    }
 
 
 def lost_topic(share, rng, rows):
@@ -73,20 +75,27 @@ def trial(problem, seed):
     return result.p_value <= 0.05, plain_scan(x, y, rng) <= 0.05, named
 
 
-def gate_trial(rows, seed, days=14):
-    """Whether a healthy day alerts, one with 5% from a new topic, and one with 5% from another model."""
-    rng, usual = np.random.default_rng(seed), vectors(*USUAL)
-    past, coming = np.split(rng.permutation(usual), [len(usual) - 3 * rows // 2])
+def _day(number, rows, rng, foreign=()):
+    """Drawn with replacement, since there are too few sentences for many days."""
+    drawn = [*rng.choice(vectors(*USUAL), rows - len(foreign)), *foreign]
+    return pd.DataFrame({"day": pd.Timestamp("2024-03-01") + pd.Timedelta(days=number), "v": drawn})
 
-    def day(number, known, foreign=usual[:0]):
-        drawn = np.vstack([rng.permutation(known)[: rows - len(foreign)], foreign])
-        return pd.DataFrame({"day": pd.Timestamp("2024-03-01") + pd.Timedelta(days=number), "v": list(drawn)})
 
-    refset = mmdcli.build_refset(pd.concat(day(i, past) for i in range(days)), by="day", threads=1)
-    turned = rng.permutation(coming)[: rows // 20] @ np.linalg.qr(rng.normal(size=(384, 384)))[0]
-    planted = usual[:0], rng.permutation(vectors("PIL"))[: rows // 20], turned.astype(np.float32)
-    batches = (day(days, coming, foreign) for foreign in planted)
-    return [mmdcli.compare(refset, batch, threads=1, permutations=19).drift for batch in batches]
+@cache
+def _history(rows, seed):
+    rng = np.random.default_rng([1, seed])
+    return mmdcli.build_refset(pd.concat(_day(i, rows, rng) for i in range(DAYS)), by="day", threads=1)
+
+
+def gate_trial(rows, seed):
+    """Whether a healthy day alerts, and days with 5% of foreign rows. A rotation stands for another model."""
+    rng = np.random.default_rng(seed)
+    turned = rng.choice(vectors(*USUAL), rows // 20) @ np.linalg.qr(rng.normal(size=(384, 384)))[0]
+    planted = (), rng.choice(vectors("PIL"), rows // 20), turned.astype(np.float32)
+    batches = (_day(DAYS, rows, rng, foreign) for foreign in planted)
+    return [
+        mmdcli.compare(_history(rows, seed // 4), day, threads=1, permutations=19).drift for day in batches
+    ]
 
 
 def main():
@@ -100,12 +109,15 @@ def main():
             yield name, *(f"{share:.2f}" for share in np.mean(trial_map(run, problem, args.trials), axis=0))
 
     print(hardware())
-    for group, problems in ("tuning", {name: (draw, 1_000) for name, draw in TUNING.items()}), ("aside", ASIDE):
+    for group, problems in (
+        ("tuning", {name: (draw, 1_000) for name, draw in TUNING.items()}),
+        ("aside", ASIDE),
+    ):
         if group in args.only:
             print_table([group, "mmdcli", "plain scan", "a cluster is named"], rows_of(trial, problems))
     if "gate" in args.only:
-        header = ["rows a day", "healthy", "5% from a new topic", "5% from another model"]
-        print_table(header, rows_of(gate_trial, {rows: rows for rows in (500, 1_000)}))
+        header = ["rows a day", "healthy", "5% from Pillow", "5% from another model"]
+        print_table(header, rows_of(gate_trial, {rows: rows for rows in (1_000, 4_000)}))
 
 
 if __name__ == "__main__":

@@ -21,13 +21,19 @@ class Chart:
     points: list[tuple[float, float, float]]  # x, y and a value from -1 to 1
 
 
-def witness(picture: Witness) -> Chart:
+@record
+class WitnessChart(Chart):
+    clusters: list[tuple[float, float]]  # where each one's number goes
+
+
+def witness(picture: Witness) -> WitnessChart:
     """The strongest points come last, so that they lie on top."""
     points = picture.points[:: math.ceil(len(picture.points) / _DOTS)]
     xs, ys, values = zip(*sorted(points, key=lambda point: abs(point[2])), strict=True)
     (x, x_ticks), (y, y_ticks) = _axis(xs, LEFT, RIGHT), _axis(ys, BOTTOM, TOP)
     top = abs(values[-1]) or 1
-    return Chart(x_ticks, y_ticks, [(x(a), y(b), w / top) for a, b, w in zip(xs, ys, values, strict=True)])
+    dots = [(x(a), y(b), w / top) for a, b, w in zip(xs, ys, values, strict=True)]
+    return WitnessChart(x_ticks, y_ticks, dots, [(x(a), y(b)) for a, b in picture.clusters])
 
 
 def sweep(result: BandwidthChoice, figure: str) -> Chart:

@@ -73,7 +73,9 @@ class Family(Saveable):
     tested: ClassVar[bool] = True  # it takes part in the permutation test
     gated: ClassVar[bool] = True  # the gate forecasts its features
     costly: ClassVar[bool] = False  # in long tables it reads a random share of the rows
-    enough_rows: ClassVar[int] = sys.maxsize  # however long the tables, it reads about this many of the shorter
+    enough_rows: ClassVar[int] = (
+        sys.maxsize
+    )  # however long the tables, it reads about this many of the shorter
     signals: ClassVar[bool] = True  # its strongest features become findings
 
     @classmethod

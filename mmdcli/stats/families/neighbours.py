@@ -14,6 +14,7 @@ from mmdcli.stats.frame import Array, Schema
 from mmdcli.stats.graph import FEWEST_POINTS, MANY_DIMENSIONS, Graph, directions
 
 LEAST_POINTS, VECTOR_POINTS, NUMBER_POINTS = 256, 2_048, 512  # the last two: at most
+BASELINE_POINTS = 512  # at least, for vectors, where no point can be a row of the later table
 REMOTE = (0.01, 0.05)  # shares of the pilot that count as far from all the points
 
 
@@ -39,13 +40,14 @@ class Neighbours(PairScreen):
     def fit(cls, pilot: Pilot) -> Self:
         # Many while the kernels can afford all of theirs, and again once most rows go unread.
         afforded = pilot.points**2 // 128 * cls.stride(pilot.fewest_rows) or VECTOR_POINTS
+        least = BASELINE_POINTS if pilot.fewest_rows is None else LEAST_POINTS
         spaces, points, remote, prior = [], [], [], []
         for space in _spaces(pilot.rows.frame.schema):
             rows = _directions(pilot.rows, space, VECTOR_POINTS)
             rows = rows[rows.any(axis=1)]
             if len(rows) >= FEWEST_POINTS:
-                most = VECTOR_POINTS if space >= 0 else NUMBER_POINTS
-                graph = Graph(rows[: np.clip(afforded, LEAST_POINTS, most)].copy())
+                limits = (least, VECTOR_POINTS) if space >= 0 else (LEAST_POINTS, NUMBER_POINTS)
+                graph = Graph(rows[: np.clip(afforded, *limits)].copy())
                 spaces.append(space)
                 points.append(graph.points)
                 remote.append(np.quantile(graph.links(rows)[1], REMOTE))
