@@ -90,6 +90,14 @@ def explain(
         )
     signalled = {name for finding in verdict.findings if is_signal(finding) for name in finding.columns}
     for column in drifted[:DETAILED]:
+        if column.kind == "vector":
+            from mmdcli.explain.clusters import vector_changes
+
+            found, drawn = vector_changes(baseline, current, column.name)
+            if found:  # they say more than the test's own signal, and than the column's views
+                findings = [f for f in findings if (f.kind, f.columns) != ("neighbours", (column.name,))]
+                findings, witness = [*found, *findings], drawn or witness
+                continue
         if column.name in signalled and column.p_value > UNMOVED:  # its own values would show only noise
             continue
         said = {finding.topic for finding in verdict.findings if column.name in finding.columns}

@@ -163,7 +163,12 @@ def _witness(figure: "Figure", axes: "Axes", witness: Witness) -> None:
     regions = [
         f"{heading}: {_label(region.description, 70)}" for heading, region in sections.regions(witness)
     ]
-    axes.set_title("\n".join(["The witness function", *regions]), fontsize=9)
+    for number, place in enumerate(witness.clusters, 1):
+        axes.annotate(
+            str(number), place, ha="center", va="center", bbox={"boxstyle": "circle", "fc": "white"}
+        )
+    title = "A map of both samples" if witness.clusters else "The witness function"
+    axes.set_title("\n".join([title, *regions]), fontsize=9)
 
 
 _DRAWERS: dict[type, Callable[..., None]] = {

@@ -101,6 +101,8 @@ class Witness:
     under: Region | None
     axes: tuple[str, str]  # of the picture
     points: tuple[tuple[float, float, float], ...] = ()  # x, y, current minus baseline density; or withheld
+    # In a map of vectors, the middle of each changed cluster. A point's sign then tells its table.
+    clusters: tuple[tuple[float, float], ...] = ()
 
 
 @record

@@ -65,6 +65,7 @@ class Summary:
     rows: int
     sample: Frame  # uniform and in random order, so that its first k rows are a uniform sample too
     profile: Profile
+    beside: Frame | None = None  # the watched cells of the sample's first rows, for examples. Never saved
 
     @staticmethod
     def of(frame: Frame, rng: np.random.Generator) -> "Summary":
@@ -109,6 +110,7 @@ class Summary:
                 profile.copies,
                 profile.contents,
             ),
+            self.beside,
         )
 
 

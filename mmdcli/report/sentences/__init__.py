@@ -19,6 +19,7 @@ from mmdcli.report.sentences import (
     segments,
     signals,
     timeline,
+    vectors,
     verdict,
     watch,
 )
@@ -40,6 +41,7 @@ SENTENCES: dict[str, Words] = {
         segments,
         signals,
         timeline,
+        vectors,
         verdict,
         watch,
     )
