@@ -11,26 +11,12 @@ from mmdcli.columns.inference import identifiers, rounding
 from mmdcli.columns.scan import sample
 from mmdcli.errors import InputError
 from mmdcli.sources import names
-from mmdcli.sources.arrays import as_matrix, default_name
+from mmdcli.sources.arrays import PICKING_OPTIONS, as_matrix, default_name, vector_name
 from mmdcli.sources.execution.runner import Runner
 from mmdcli.sources.options import ReadOptions, Sizes
 from mmdcli.stats.bins import mix
 from mmdcli.stats.frame import Array, Frame, Schema
 from mmdcli.stats.summary import Profile, Summary
-
-PICKING_OPTIONS = (
-    "columns",
-    "exclude",
-    "categorical",
-    "group",
-    "by",
-    "na",
-    "where",
-    "baseline_where",
-    "current_where",
-    "rule",
-    "key",
-)
 
 
 def check_rows(name: str, rows: int, filtered: bool = False) -> None:
@@ -41,7 +27,7 @@ def check_rows(name: str, rows: int, filtered: bool = False) -> None:
 
 def load_arrays(data: Sequence[Any], options: ReadOptions, runner: Runner, sizes: Sizes) -> Inputs | None:
     """None unless all are arrays of one width and of plain numbers, and no option picks rows or columns."""
-    if any(getattr(options, name) for name in PICKING_OPTIONS):
+    if options.by or options.columns or any(getattr(options, name) for name in PICKING_OPTIONS):
         return None
     if not all(isinstance(item, np.ndarray) and item.dtype.kind in "fiu" for item in data):
         return None
@@ -50,15 +36,16 @@ def load_arrays(data: Sequence[Any], options: ReadOptions, runner: Runner, sizes
     if not width or len({(matrix.shape[1], matrix.dtype == np.float32) for matrix in matrices}) > 1:
         return None
     names.check_width("the array", width)
-    schema, samples, datasets = Schema(tuple(names.positional(width))), [], []
+    vector, samples, datasets = vector_name(matrices[0], (), options), [], []
+    schema = Schema(vector=(vector,), widths=(width,)) if vector else Schema(tuple(names.positional(width)))
     for i, matrix in enumerate(matrices):
         check_rows(default_name(i, len(data), False), len(matrix))
         keys = mix(np.arange(len(matrix)), sample.file_key(options.seed, i, 0))
         rows = sample.smallest(keys, sizes.surveyed_rows(schema))
         samples.append(_frame(schema, matrix.take(rows, axis=0), rows))
-    if (width > 1 and identifiers.numeric_reasons(samples)) or rounding.find_ties(
-        [s.numbers for s in samples]
-    ):
+    if len(schema.numeric) > 1 and identifiers.numeric_reasons(samples):
+        return None
+    if schema.numeric and rounding.find_ties([drawn.numbers for drawn in samples]):
         return None
     for i, (matrix, drawn) in enumerate(zip(matrices, samples, strict=True)):
         part = partial(_frames, schema, matrix, sizes.block_rows(width))
@@ -69,6 +56,9 @@ def load_arrays(data: Sequence[Any], options: ReadOptions, runner: Runner, sizes
 
 
 def _frame(schema: Schema, rows: Array, index: Array) -> Frame:
+    if schema.vector:
+        vectors = rows.astype(np.float32 if rows.itemsize <= 4 else np.float64, copy=False)
+        return Frame(schema, np.empty((0, len(rows))), (), (vectors,), index)
     return Frame(schema, np.array(rows.T, np.float64, order="C"), (), (), index)
 
 
