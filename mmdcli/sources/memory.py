@@ -21,6 +21,7 @@ MIXED_TYPES = (ValueError, TypeError, OverflowError, NotImplementedError, pa.Arr
 @dataclass(frozen=True, kw_only=True)
 class MemoryTable(Table):
     columns: tuple[pa.ChunkedArray, ...]
+    matrix: Any = None  # the array that they came from
 
     def spans(self, may_match: MayMatch | None) -> list[tuple[Any, int | None]]:
         return [(None, len(self.columns[0]))]
@@ -36,7 +37,7 @@ class MemoryTable(Table):
 
 
 def open_memory(data: Any, name: str) -> MemoryTable:
-    pandas = sys.modules.get("pandas")
+    pandas, matrix = sys.modules.get("pandas"), None
     if pandas and isinstance(data, pandas.Series | pandas.DataFrame):
         frame = data.to_frame() if isinstance(data, pandas.Series) else data
         levels = [i for i, level in enumerate(frame.index.names) if level and level not in frame.columns]
@@ -45,7 +46,8 @@ def open_memory(data: Any, name: str) -> MemoryTable:
     elif isinstance(data, np.ndarray) and data.dtype.names:
         header, columns = list(data.dtype.names), [from_numpy(data[field]) for field in data.dtype.names]
     elif isinstance(data, np.ndarray | list | tuple):
-        columns = [from_numpy(column) for column in as_matrix(data, name).T]
+        matrix = as_matrix(data, name)
+        columns = [from_numpy(column) for column in matrix.T]
         header = names.positional(len(columns))
     elif isinstance(data, pa.Table | pa.RecordBatch | dict) or hasattr(data, "__arrow_c_stream__"):
         try:
@@ -61,7 +63,9 @@ def open_memory(data: Any, name: str) -> MemoryTable:
         raise InputError(f"{name} has no columns and 0 rows")
     chunked = tuple(c if isinstance(c, pa.ChunkedArray) else pa.chunked_array([c]) for c in columns)
     types = tuple(column.type for column in chunked)
-    return MemoryTable(name=name, header=tuple(header), types=types, columns=chunked, portable=False)
+    return MemoryTable(
+        name=name, header=tuple(header), types=types, columns=chunked, matrix=matrix, portable=False
+    )
 
 
 def _from_pandas(column: Any) -> pa.Array:

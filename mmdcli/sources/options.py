@@ -30,6 +30,7 @@ class ReadOptions:
     rule: tuple[str, ...] = ()
     key: tuple[tuple[str, ...], ...] = ()
     seed: int = 0
+    tolerance: tuple[tuple[str, float], ...] = ()  # it may name an array's columns
     same_within: float | None = None  # with this or the next, copies are worth more time and memory
     max_overlap: float | None = None
     threads: int = 1

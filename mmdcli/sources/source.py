@@ -23,6 +23,7 @@ from mmdcli.sources.csv.chunks import COMPRESSION
 from mmdcli.sources.file import File
 from mmdcli.sources.locate import display_name, locate
 from mmdcli.sources.memory import open_memory
+from mmdcli.sources.npy import as_vectors
 from mmdcli.sources.options import ReadOptions, Sizes
 from mmdcli.sources.registry import ICEBERG, JSON_LINES, MAGIC_BYTES, METADATA_SUFFIXES, kind_of
 from mmdcli.sources.table import Table
@@ -92,6 +93,8 @@ def open_sources(
                 [w for _, _, ws in opened for w in ws],
             )
         ]
+    joined = as_vectors([tables for _, tables, _ in opened], known, options)
+    opened = [(name, tables, notes) for (name, _, notes), tables in zip(opened, joined, strict=True)]
     for_text = [f"--{name}".replace("_", "-") for name in sorted(options.given & TEXT_OPTIONS)]
     if for_text and all(table.types and not table.has_layout for _, tables, _ in opened for table in tables):
         opened[0][2].append(fact("read.no_text", flags=", ".join(for_text)))
@@ -173,7 +176,7 @@ def _open_file(options: ReadOptions, sizes: Sizes, file: File) -> list[Table]:
         )
     if file.part is not None and not kind.has_parts:
         raise InputError(f"{file.name}: this file is {kind.title} and holds one table. Leave out the # part")
-    opened = pkgutil.resolve_name(f"mmdcli.columns.{kind.opener}")(file, options, sizes)
+    opened = pkgutil.resolve_name(f"mmdcli.{kind.opener}")(file, options, sizes)
     return opened if isinstance(opened, list) else [opened] * (opened is not None)
 
 
