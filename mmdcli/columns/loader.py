@@ -201,7 +201,8 @@ class Loader:
         mismatches = list(self._mismatches(outcomes))
         ignored = self.choice.ignored | {n: o.reason for n, o in outcomes.items() if isinstance(o, LeftOut)}
         plan = self._plan({n: o for n, o in outcomes.items() if not (self.like and self.roles.is_new(n))})
-        first = next((name for name in outcomes if name in plan.watched), None)
+        resized = [n for n, o in outcomes.items() if isinstance(o, Clash) and all(h.lengths for h in o.holds)]
+        first = next((name for name in outcomes if name in plan.watched or name in resized), None)
         if first and not plan.readings and not self.like:
             plan = replace(plan, readings={first: PRESENCE})  # every method needs a column to work on
         if not plan.readings:

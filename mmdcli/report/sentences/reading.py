@@ -37,7 +37,8 @@ def _clash(fact: Fact) -> str:
         elif fact.examples and (word := fact.examples["words"][i]):
             holds = f"text (such as {word!r})"
         told.append(f"{holds} in {side['place']}")
-    return f"{fact.columns[0]}: {' but '.join(told)}"
+    resized = all(len(side["lengths"]) == 1 for side in fact.figures["sides"])
+    return f"{fact.columns[0]}: " + "the vectors' dimension changed: " * resized + " but ".join(told)
 
 
 SENTENCES: dict[str, Words] = {
