@@ -18,9 +18,8 @@ from mmdcli.stats.reference.fit import MAX_SIZE, PROBES, fit_reference
 from mmdcli.stats.reference.nystrom import pivoted_cholesky
 from mmdcli.stats.reference.options import PointOptions
 from mmdcli.stats.reference.selection import greedy_points, herded_points
-from mmdcli.stats.reference.simplex import minimise_on_simplex
 from mmdcli.stats.reference.walk import Walk, weight_gap
-from mmdcli.stats.reference.weights import NullError, diffusion_weights, matched_weights
+from mmdcli.stats.reference.weights import NullError, diffusion_weights, matched_weights, minimise_on_simplex
 
 SELECTIONS, WEIGHTINGS = ("random", "coverage", "greedy"), ("uniform", "diffusion", "matched")
 

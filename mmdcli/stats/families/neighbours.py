@@ -57,7 +57,7 @@ class Neighbours(PairScreen):
     @property
     def weight(self) -> float:
         """The other families see little of a vector, and much of a table of numbers."""
-        return 5.0 if (self.spaces >= 0).any() else 0.5
+        return 6.0 if (self.spaces >= 0).any() else 0.5
 
     def features(self, schema: Schema) -> list[Feature]:
         features = []

@@ -11,14 +11,14 @@ from mmdcli.stats.evidence import Feature
 from mmdcli.stats.families.base import Gap, Pilot, share_moved
 from mmdcli.stats.families.combinations import Combinations
 from mmdcli.stats.families.coordinates import Encoded
+from mmdcli.stats.families.keys import exact_kind, key_counts, keys
 from mmdcli.stats.families.pairs import studied_columns
-from mmdcli.stats.families.rarity import Rarity
 from mmdcli.stats.families.residuals import Residuals
 from mmdcli.stats.families.screen import PairScreen, likeliest
 from mmdcli.stats.families.subsets import Subsets
 from mmdcli.stats.frame import Array, Schema
 from mmdcli.stats.ranks import LEVELS
-from mmdcli.stats.state import State
+from mmdcli.stats.state import Saveable, State
 
 MAX_FEATURES, MAX_GAP_FEATURES = 8_192, 2_560  # fewer for few rows
 MAX_COLUMNS, MAX_FLAGS = 128, 32
@@ -26,6 +26,51 @@ LABELS_A_COLUMN, MAX_ODDNESS = 3, 6
 WIDEST = 5.0  # squared normal score, beyond which a row adds no more to a spread
 # The probes' priors. A residual or a lone number has 1.
 BESIDE_RESIDUAL, A_LABEL, AN_ODDNESS, A_SPREAD, A_RARITY = 0.4, 0.15, 0.3, 0.4, 0.7
+RARITY_COLUMNS, FEWEST_VALUES = 24, 8
+RARE_ROWS, USUAL_SHARE = 3, 0.002  # of the pilot: a value with fewer is as rare as any other
+SPIKY = 1.0  # the mean log of the factor by which a row's value is commoner than the next one up or down
+
+
+@record
+class Rarity(Saveable):
+    """How rare a row's number is, in a column of favourite values such as pack sizes or tariffs.
+
+    A shift or a new unit that hardly moves such a column's ranks still lands between its usual values.
+    """
+
+    saved_as = ("kinds", "usual", "rarities")
+    kinds: Array  # of keys
+    usual: tuple[Array, ...]  # for each kind, the sorted keys of the values that are not rare
+    rarities: tuple[Array, ...]  # theirs, from 0 down
+
+    @classmethod
+    def fit(cls, pilot: Pilot) -> Self:
+        rows, kinds, usual, rarities = pilot.rows, [], [], []
+        least = max(RARE_ROWS, USUAL_SHARE * len(rows.frame))
+        for column in studied_columns(pilot, RARITY_COLUMNS).tolist():
+            if column < len(rows.levels) and _spiky(rows.frame.numbers[column]):
+                kinds.append((column, exact_kind(rows, column)))
+                found, counts = key_counts(rows, *kinds[-1])
+                usual.append(found[counts > least])
+                rarities.append((3 * (least / counts[counts > least]) - 3).astype(np.float32))
+        return cls(np.array(kinds, int).reshape(-1, 2), tuple(usual), tuple(rarities))
+
+    def values(self, rows: Encoded) -> Array:
+        """(kinds, rows), of about unit spread."""
+        values = np.zeros((len(self.kinds), len(rows.frame)), np.float32)
+        for i, cells in enumerate(keys(rows, self.kinds)):
+            if len(usual := self.usual[i]):
+                place = np.minimum(usual.searchsorted(cells), len(usual) - 1)
+                values[i] = self.rarities[i][place] * (usual[place] == cells)
+        return values
+
+
+def _spiky(numbers: Array) -> bool:
+    counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)[1]
+    if len(counts) < FEWEST_VALUES:
+        return False
+    neighbours = np.minimum(np.r_[counts[1], counts[:-1]], np.r_[counts[1:], counts[-2]])
+    return bool(np.average(np.log(counts / neighbours).clip(0, 3), weights=counts) > SPIKY)
 
 
 @record

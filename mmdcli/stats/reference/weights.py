@@ -5,7 +5,6 @@ import numpy as np
 from mmdcli.records import record
 from mmdcli.stats.frame import Array
 from mmdcli.stats.permutation import contrasts, permuted_labels
-from mmdcli.stats.reference.simplex import minimise_on_simplex
 from mmdcli.stats.reference.walk import Walk, split_norms
 
 RIDGE = 1e-6  # of the mean diagonal: repeated rows and low-dimensional data make the forms singular
@@ -42,6 +41,18 @@ class NullError:
         covariance = self.centred[rows] @ self.centred[columns].T
         spreads = np.outer(self.spread[rows], self.spread[columns])
         return 2 * covariance**2 - self.pull[rows, None] - self.pull[columns] + spreads
+
+
+def minimise_on_simplex(form: Array) -> Array:
+    """The a ≥ 0 with Σa = 1 that minimises aᵀ·form·a, for a positive definite form.
+
+    It is b / Σb, where b ≥ 0 minimises ½ bᵀ·form·b − Σb, which with form = L·Lᵀ is ‖Lᵀb − L⁻¹1‖.
+    """
+    from scipy.optimize import nnls
+
+    factor = np.linalg.cholesky(form / form.diagonal().max())
+    best = nnls(factor.T, np.linalg.solve(factor, np.ones(len(form))), maxiter=30 * len(form))[0]
+    return best / best.sum()
 
 
 def matched_weights(error: NullError, positions: Array) -> Array:
