@@ -57,7 +57,8 @@ def _watched(summary: Summary, drawn: Frame, exact: Exact, kinds: Mapping[str, s
             ties = agreements(labels[name], drawn, summary.sample)
             watched[name] = replace(watched[name], tallies={**watched[name].tallies, **ties})
     profile = replace(summary.profile, watched=watched, copies=exact.copies)
-    return replace(summary, profile=profile, beside=drawn if summary.schema.vector else None)
+    telling = drawn.schema.subset([name for name, kind in kinds.items() if kind in ("text", "id")])
+    return replace(summary, profile=profile, beside=drawn.select(telling) if summary.schema.vector else None)
 
 
 def _watch(kind: str, rows: int, exact: Exact, name: str, values: Values, measured: Measured) -> Watch:

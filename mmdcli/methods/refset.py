@@ -12,8 +12,7 @@ from mmdcli.methods.tables import Tables
 from mmdcli.records import record
 from mmdcli.results.base import Bound, Statistic
 from mmdcli.stats.frame import Array, Frame
-from mmdcli.stats.reference.audit import Audit, audit
-from mmdcli.stats.reference.bound import EXACT_ROWS, error_bound
+from mmdcli.stats.reference.bound import EXACT_ROWS, Audit, audit, error_bound
 from mmdcli.stats.reference.fit import Reference, fit_reference
 from mmdcli.stats.reference.many import squared_gaps
 from mmdcli.stats.reference.walk import Walk
