@@ -9,7 +9,8 @@ from mmdcli.stats.graph import FEWEST_POINTS, Graph, directions
 
 MOST_CLUSTERS, CANDIDATES = 4, 1_024
 BY_CHANCE = 11.0  # a log-likelihood ratio that the best cone of two like samples seldom reaches
-SIZES = 48  # of a cone, that are tried
+LOOSEST = 1 / 3  # of the nearest row's cosine to the axis. A wider cone would take in unrelated clusters
+SIZES = 48  # of a cone, that are tried along every axis
 
 
 class Cluster(NamedTuple):
@@ -25,7 +26,7 @@ class Cluster(NamedTuple):
 
 
 def changed_clusters(x: Array, y: Array, independent: float = 1.0) -> list[Cluster]:
-    """Of rows in random order, of which a share are `independent`. Each is sought among the rows left over."""
+    """Of rows in random order, of which a share are `independent`. Each is sought among the rows left."""
     pooled, current = _centred(x, y), np.arange(len(x) + len(y)) >= len(x)
     # Each table's rows are spread evenly, so that the first of any length stand for both.
     left = np.argsort(np.r_[np.arange(len(x)) / len(x), np.arange(len(y)) / len(y)], kind="stable")
@@ -56,17 +57,18 @@ def _centred(x: Array, y: Array) -> Array:
 
 
 def _best_cone(rows: Array, current: Array) -> tuple[Array, Array, float]:
-    """Its axis, its rows from the axis outwards, and its evidence. An axis is the mean of some neighbours."""
-    axes = directions(Graph(rows[:CANDIDATES]).links(rows)[0].T @ rows)
-    cosines = axes @ rows.T
+    """Its axis, its rows from the axis outwards, and its evidence."""
+    axes = Graph.among(rows, CANDIDATES).points
+    cosines, sizes = axes @ rows.T, np.unique(np.geomspace(4, len(rows) // 2, SIZES).astype(int))
     nearest = np.argsort(-cosines)
-    ordered = np.take_along_axis(cosines, nearest, axis=1)
-    sizes = np.unique(np.geomspace(4, len(rows) // 2, SIZES).astype(int))
-    evidence = _evidence(np.cumsum(current[nearest], axis=1, dtype=np.int32)[:, sizes - 1], sizes, current)
-    # Copies of a vector are in or out together, so the cone is counted again up to its edge.
-    axis, size = np.unravel_index(evidence.argmax(), evidence.shape)
-    inside = nearest[axis, ordered[axis] >= ordered[axis, sizes[size] - 1] - 1e-5]
-    return axes[axis], inside, float(_evidence(current[inside].sum(), len(inside), current))
+    hits = np.cumsum(current[nearest], axis=1, dtype=np.int32)
+    widest = np.sum(cosines >= LOOSEST * cosines.max(axis=1, keepdims=True), axis=1).clip(max=sizes[-1])
+    best = (_evidence(hits[:, sizes - 1], sizes, current) * (sizes <= widest[:, None])).max(axis=1).argmax()
+    # Along the best axis every edge is tried, but none between copies of a vector.
+    edges = 1 + np.flatnonzero(np.diff(cosines[best, nearest[best]], append=-2) < -1e-5)
+    edges = edges[edges <= max(widest[best], edges[0])]
+    evidence = _evidence(hits[best, edges - 1], edges, current)
+    return axes[best], nearest[best, : edges[evidence.argmax()]], float(evidence.max())
 
 
 def _is_shift(rows: Array, current: Array, direction: Array, inside: Array, evidence: float) -> bool:
@@ -77,7 +79,7 @@ def _is_shift(rows: Array, current: Array, direction: Array, inside: Array, evid
 
 
 def _evidence(hits: Array, size: Array | int, current: Array) -> Array:
-    """The log-likelihood ratio for `hits` current rows among `size`, if the share differs from the others'."""
+    """The log-likelihood ratio for `hits` current rows among `size`, against one share for all."""
 
     def likelihood(ones: Array, rows: Array | int) -> Array:
         counts = np.array([ones, rows - ones], float)

@@ -20,29 +20,34 @@ def directions(centred: Array) -> Array:
     return (centred / np.maximum(lengths, 1e-20)).astype(np.float32, copy=False)
 
 
+def within(cosines: Array, edge: Array, core: Array) -> Array:
+    """0 outside the edge and 1 within the core. A hard step would magnify rounding."""
+    ramp = cosines - core
+    ramp /= core - edge + TIED
+    ramp += 1
+    return ramp.clip(0, 1, out=ramp)
+
+
 @record
 class Graph:
     points: Array  # directions, of which there are at least FEWEST_POINTS
 
-    def links(self, rows: Array) -> tuple[Array, Array]:
-        """From 0 to 1 for each row and point; and each row's closeness, the cosine to its nearest points.
+    @staticmethod
+    def among(rows: Array, points: int) -> "Graph":
+        """Each of the first rows, moved to the mean of its neighbours, which is nearer a cluster's middle."""
+        first = Graph(rows[:points])
+        return Graph(directions(first.links(rows @ first.points.T)[0].T @ rows))
+
+    def links(self, cosines: Array) -> tuple[Array, Array]:
+        """From their cosines, 0 to 1 for each row and point; and each row's closeness to its nearest points.
 
         The row and the point have an equal say in what is near, so a sparse place has as many links as a
         crowded one.
         """
-        cosines = rows @ self.points.T
         (edge, core), (their_edge, their_core) = self._bounds(cosines), self._own_bounds
-        cosines -= core[:, None] / 2
-        cosines -= their_core / 2
-        cosines /= ((core - edge) / 2 + TIED)[:, None] + (their_core - their_edge) / 2
-        cosines += 1
-        return np.multiply(cosines.clip(0, 1, out=cosines), rows.any(axis=1)[:, None], out=cosines), core
-
-    @cached_property
-    def spread(self) -> Array:
-        """Times a row's links: how far it belongs, from 0 to about 1, to each point's wider neighbourhood."""
-        links = self.links(self.points)[0]
-        return links / np.einsum("ij,ij->j", links, links)
+        return within(
+            cosines, np.add.outer(edge / 2, their_edge / 2), np.add.outer(core / 2, their_core / 2)
+        ), core
 
     @cached_property
     def _own_bounds(self) -> tuple[Array, Array]:

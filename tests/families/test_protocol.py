@@ -72,7 +72,7 @@ def test_every_family_names_its_features_adds_up_and_survives_saving(name, sampl
         for n, c in table.items()
     }
     rng = np.random.default_rng(0)
-    columns |= {"shape": rng.normal(size=(344, 3)), "nest": rng.integers(30, size=344).astype(str)}
+    columns |= {"shape": rng.normal(size=(344, 32)), "nest": rng.integers(30, size=344).astype(str)}
     rows = Frame.of(columns).take(rng.permutation(len(table)))
     features = Features.fit(rows, [FAMILIES[name]], 32, "float64", rng)
     whole, parts = features(rows, np.array([0, 344])), features(rows, np.array([0, 1, 100, 344]))

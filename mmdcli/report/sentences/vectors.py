@@ -16,8 +16,9 @@ def _cluster(fact: Fact) -> str:
     told = fill("{column}: " + CLUSTERS[fact.figures["change"]], fact)
     if not (rows := fact.examples.get("rows")):
         return told
-    if cell := next(iter(rows[0]["values"].values()), None):
-        return f'{told}, such as "{text.shorten(cell, 80)}"'
+    if cells := rows[0]["values"]:
+        name, cell = next(iter(cells.items()))
+        return f'{told}, such as {name} "{text.shorten(cell, 80)}"'
     return f"{told}, such as {fact.figures['source']} rows " + ", ".join(str(row["row"]) for row in rows)
 
 

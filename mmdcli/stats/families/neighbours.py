@@ -11,26 +11,30 @@ from mmdcli.stats.families.base import Gap, Pilot
 from mmdcli.stats.families.coordinates import Encoded
 from mmdcli.stats.families.screen import PairScreen
 from mmdcli.stats.frame import Array, Schema
-from mmdcli.stats.graph import FEWEST_POINTS, MANY_DIMENSIONS, Graph, directions
+from mmdcli.stats.graph import FEWEST_POINTS, MANY_DIMENSIONS, Graph, directions, within
 
-LEAST_POINTS, VECTOR_POINTS, NUMBER_POINTS = 256, 2_048, 512  # the last two: at most
-BASELINE_POINTS = 512  # at least, for vectors, where no point can be a row of the later table
+PILOT_ROWS = 2_048
+NUMBER_POINTS, VECTOR_POINTS = (256, 512), (256, 1_024)  # at least, and at most
+BASELINE_POINTS = 512  # for vectors, where no point can be a row of the later table
 REMOTE = (0.01, 0.05)  # shares of the pilot that count as far from all the points
+CONE, CONE_ROWS = (0.035, 0.015), (24, 10)  # of the pilot, inside a cone's edge and its core; and at least
 
 
 @record
 class Neighbours(PairScreen):
-    """For each space: how far a row is a neighbour of each of some pilot rows, or far from them all.
+    """For each space: whether a row is far from all points, its link to each, and whether it is in its cone.
 
-    A fit on a baseline alone has no point in a new cluster. Its rows then crowd the nearest ones, or are far.
+    Links suit a small cluster in a sparse place, and cones a part of a crowded one. A fit on a baseline alone
+    has no point in a new cluster, whose rows then link to the nearest ones, or are far.
     """
 
     name, sees = "neighbours", "a small cluster of vectors that is new or lost"
     enough_rows = 4_096
-    saved_as = ("prior", "spaces", "points", "remote")
+    saved_as = ("prior", "spaces", "points", "cones", "remote")
     spaces: Array  # positions among the vector columns; −1 for the numbers together
     points: tuple[Array, ...]  # for each space, directions (points, width)
-    remote: Array  # (spaces, REMOTE): the closeness below which a row is far
+    cones: tuple[Array, ...]  # for each space, the cosines of the edges and of the cores (2, points)
+    remote: tuple[Array, ...]  # for each space, the closeness below which a row is far (REMOTE, 1)
 
     @classmethod
     def suits(cls, schema: Schema) -> bool:
@@ -39,20 +43,23 @@ class Neighbours(PairScreen):
     @classmethod
     def fit(cls, pilot: Pilot) -> Self:
         # Many while the kernels can afford all of theirs, and again once most rows go unread.
-        afforded = pilot.points**2 // 128 * cls.stride(pilot.fewest_rows) or VECTOR_POINTS
-        least = BASELINE_POINTS if pilot.fewest_rows is None else LEAST_POINTS
-        spaces, points, remote, prior = [], [], [], []
+        afforded = pilot.points**2 // 256 * cls.stride(pilot.fewest_rows) or PILOT_ROWS
+        spaces, points, cones, remote, prior = [], [], [], [], []
         for space in _spaces(pilot.rows.frame.schema):
-            rows = _directions(pilot.rows, space, VECTOR_POINTS)
-            rows = rows[rows.any(axis=1)]
-            if len(rows) >= FEWEST_POINTS:
-                limits = (least, VECTOR_POINTS) if space >= 0 else (LEAST_POINTS, NUMBER_POINTS)
-                graph = Graph(rows[: np.clip(afforded, *limits)].copy())
-                spaces.append(space)
-                points.append(graph.points)
-                remote.append(np.quantile(graph.links(rows)[1], REMOTE))
-                prior += [0.1] * len(REMOTE) + [1 / len(graph.points)] * len(graph.points)
-        return cls(np.array(prior), np.array(spaces, int), tuple(points), np.reshape(remote, (-1, 2)))
+            rows = _directions(pilot.rows, space, PILOT_ROWS)
+            if len(rows := rows[rows.any(axis=1)]) < FEWEST_POINTS:
+                continue
+            if pilot.fewest_rows is None and space >= 0:  # moved points would leave the fringes unwatched
+                graph = Graph(rows[:BASELINE_POINTS].copy())
+            else:
+                graph = Graph.among(rows, np.clip(afforded, *(NUMBER_POINTS if space < 0 else VECTOR_POINTS)))
+            cosines, inside = rows @ graph.points.T, np.maximum(np.multiply(CONE, len(rows)), CONE_ROWS)
+            spaces.append(space)
+            points.append(graph.points)
+            cones.append(np.sort(cosines.T).T[-inside.astype(int)])
+            remote.append(np.quantile(graph.links(cosines)[1], REMOTE).astype(np.float32)[:, None])
+            prior += [0.1] * len(REMOTE) + [1 / len(graph.points)] * (2 * len(graph.points))
+        return cls(np.array(prior), np.array(spaces, int), tuple(points), tuple(cones), tuple(remote))
 
     @property
     def weight(self) -> float:
@@ -63,34 +70,30 @@ class Neighbours(PairScreen):
         features = []
         for space, points in zip(self.spaces.tolist(), self.points, strict=True):
             measures = [f"share as remote as the outer {share:.0%}" for share in REMOTE]
-            measures += [f"share near point {i}" for i in range(len(points))]
+            measures += [f"share {how} point {i}" for how in ("near", "around") for i in range(len(points))]
             features += [Feature((schema.vector[space],) if space >= 0 else (), m) for m in measures]
         return features
 
     def values(self, rows: Encoded) -> Array:
         blocks = [np.zeros((0, len(rows.frame)), np.float32)]
-        for space, graph, remote in zip(self.spaces.tolist(), self._graphs, self.remote, strict=True):
+        for space, graph, cones, remote in zip(
+            self.spaces, self._graphs, self.cones, self.remote, strict=True
+        ):
             own = _directions(rows, space)
-            links, closeness = graph.links(own)
-            far = ((remote[:, None] - closeness) * 50).clip(0, 1)  # a hard step would magnify rounding
-            blocks += [far * own.any(axis=1), links.T]
-        return np.vstack(blocks, dtype=np.float32)
-
-    def tested_sums(self, sums: Array, means: Array) -> Array:
-        """Each point with its own neighbours, so that a cluster counts whole whatever its shape."""
-        tested, start = sums.copy(), 0
-        for graph in self._graphs:
-            own = slice(start + len(REMOTE), start := start + len(REMOTE) + len(graph.points))
-            tested[:, own] = sums[:, own] @ graph.spread
-        return tested
+            links, closeness = graph.links(cosines := own @ graph.points.T)
+            blocks.append(
+                np.vstack([1 - within(closeness, remote, remote), links.T, within(cosines, *cones).T])
+            )
+            blocks[-1] *= own.any(axis=1)  # a missing vector is nowhere
+        return np.vstack(blocks)
 
     def describe(self, feature: int, means: Array, gap: Gap) -> tuple[float, float, float]:
-        before, after = self.tested_sums(means, means)[:, feature].tolist()
+        before, after = means[:, feature].tolist()
         return before, after, gap.size
 
     def forecasts(self, feature: Feature) -> bool:
-        """The gate has closer measures of a table's numbers."""
-        return bool(feature.columns)
+        """The gate has closer measures of a table's numbers, and a cone seldom holds a new topic."""
+        return bool(feature.columns) and "around" not in feature.measure
 
     @cached_property
     def _graphs(self) -> list[Graph]:
