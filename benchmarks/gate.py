@@ -20,9 +20,8 @@ from scipy import stats
 import mmdcli
 from benchmarks.exports import HELD_OUT, TUNED, held_out_faults, tuned_faults
 from benchmarks.measure import hardware, print_table
-from mmdcli.api.periods import arrival
+from mmdcli.api.against import open_against
 from mmdcli.api.reading import open_runner
-from mmdcli.api.sides import load_against
 from mmdcli.options import resolve
 from mmdcli.report.sentences import sentence
 from mmdcli.stats.evidence import Evidence
@@ -41,16 +40,16 @@ def forecasting(feed, history):
     def judge(batch):
         try:
             with open_runner(settings) as runner:
-                inputs = load_against(saved, "baseline", batch, settings, runner)
-                arrived = arrival(saved.history, table := inputs.datasets[1])
+                sides = open_against(saved, "baseline", batch, settings, runner)
         except mmdcli.InputError as error:  # hardly a row is left, and the job fails
             return True, str(error), ()
-        unused = Evidence(1.0, *np.ones((2, len(inputs.schema.names))))
-        before = saved.summary.select(inputs.schema)
-        verdict = decide(
-            before, table.summary, unused, saved.history, inputs.mismatches, Thresholds(), arrived
+        inputs, batch = sides.inputs, sides.inputs.datasets[1].summary
+        unused, given = (
+            Evidence(1.0, *np.ones((2, len(inputs.schema.names)))),
+            (*inputs.mismatches, *sides.stale),
         )
-        first = [finding for finding in verdict.findings if finding.drift][:3]
+        verdict = decide(sides.baseline, batch, unused, sides.forecast, given, Thresholds())
+        first = [finding for finding in verdict.alerts if not finding.echo][:3]
         return verdict.drift, sentence(verdict.reason), {name for found in first for name in found.columns}
 
     return judge

@@ -34,7 +34,20 @@ class Finding(Fact):
     in_cells: bool = False  # those two may be cell values, so --hide-rows withholds them
     effect: float | None = None  # the share of rows that moved; without one, no tolerance applies
     strength: float = math.inf  # how far it lies out: 1 is the edge of chance, or of the expected range
+    rule: str = "check"  # what judged it, as in a result's `rule`
+    family: str = ""  # of the statistics that found it
     period: str | None = None
+    rests_on: tuple[str, ...] = ()  # columns whose own change would account for it; JOINT stands for any
     excuse: str | None = None  # why it does not count: tolerated, muted or accepted
     echo: bool = False  # it has the same cause as the last finding before it that is no echo
     message: str = ""
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """What one would mute or accept."""
+        return self.columns or (own_subject(self.topic),)
+
+
+def own_subject(topic: str) -> str:
+    """Of a finding that names no column."""
+    return subject if (subject := f"({topic})") in OWN_SUBJECTS else JOINT

@@ -1,6 +1,8 @@
 """The `test` command: did the distribution change, and where?"""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mmdcli.api import places
@@ -13,22 +15,26 @@ from mmdcli.errors import InputError
 from mmdcli.explain.cautions import empty_columns, too_few, unscaled
 from mmdcli.explain.explanation import explain
 from mmdcli.facts import Draft, draft
+from mmdcli.findings import Finding
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.questions import Questions, ask
 from mmdcli.methods.run import weigh_evidence
 from mmdcli.options import Settings, repeatable, resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.report.results import worded
-from mmdcli.report.times import timed
 from mmdcli.results.base import Sides
 from mmdcli.results.comparison import Comparison
+from mmdcli.stats.rules import Checked
 from mmdcli.verdict.assurance import assure
+from mmdcli.verdict.causes import abridged
 from mmdcli.verdict.decide import Verdict, decide
-from mmdcli.verdict.rules import with_rules
+from mmdcli.verdict.rules import idle_rules, rule_findings, rule_results
 from mmdcli.verdict.thresholds import Thresholds
 
 if TYPE_CHECKING:
     from mmdcli.api.refset import Refset
+
+MOST_FINDINGS = 400  # in a result, which bounds it on a wide table
 
 
 @takes_options("test")
@@ -77,16 +83,18 @@ def _judge(
             inputs = load([baseline, current], settings, runner)
             sides = Opened(inputs, inputs.datasets[0].summary, settings)
         checks = check_rules(sides.inputs, settings, sides.saved)
-        verdict, result = _compared(sides, settings)
-    changed, result = None, with_rules(result, checks)
+        verdict, result = _compared(sides, checks, settings)
+    changed = None
     if sides.visit:
         from mmdcli.api.gate import concluded
 
         changed, result = concluded(result, verdict, sides.visit, sides.inputs, (baseline, current), settings)
-    return changed, worded(timed(result, sides.baseline.time_columns), settings.hide_rows)
+    return changed, worded(result, settings.hide_rows, sides.baseline.time_columns)
 
 
-def _compared(sides: Opened, settings: Settings) -> tuple[Verdict, Draft[Comparison]]:
+def _compared(
+    sides: Opened, checks: Sequence[Checked], settings: Settings
+) -> tuple[Verdict, Draft[Comparison]]:
     """Measure, decide and explain."""
     inputs, before, history, (old, new) = sides.inputs, sides.baseline, sides.history, sides.inputs.datasets
     problem, questions = Problem(old, new, saved=sides.fit), questions_on(inputs, settings.pick(Questions))
@@ -95,12 +103,20 @@ def _compared(sides: Opened, settings: Settings) -> tuple[Verdict, Draft[Compari
     tests = period_tests(problem, history, settings)
     evidence, thresholds = sharing_alpha(evidence, tests), settings.pick(Thresholds).with_margin()
 
-    verdict = decide(before, new.summary, evidence, history, inputs.mismatches, thresholds, sides.arrival)
-    verdict, shown, timeline = follow(before, new, verdict, tests, history, settings)
+    schema = (
+        Finding(m.kind, m.columns, m.figures, m.examples, True, rule="schema") for m in inputs.mismatches
+    )
+    given = [*schema, *rule_findings(checks), *sides.stale]
+    verdict = decide(before, new.summary, evidence, sides.forecast, given, thresholds, sides.decisions)
+    followed = follow(before, new, verdict, tests, history, sides.forecast, settings)
+    explanation = explain(
+        before, followed.shown, followed.verdict, settings.seed, settings.group is not None, answers
+    )
+    verdict = replace(explanation.verdict, reason=followed.reason(explanation.verdict.reason))
     verdict, assurance, cautions = assure(
         before, new.summary, verdict, statistic, thresholds, history is not None
     )
-    explanation = explain(before, shown, verdict, settings.seed, settings.group is not None, answers)
+    findings = tuple(abridged(verdict.findings)[:MOST_FINDINGS])
     if history is None and not verdict.drift:  # why the p-value may have missed a change
         notes += too_few(before, new.summary, settings.alpha)
         if statistic.scale == "none" and all(note.kind != "dominant_column" for note in notes):
@@ -111,21 +127,22 @@ def _compared(sides: Opened, settings: Settings) -> tuple[Verdict, Draft[Compari
         **assurance,
         drift=verdict.drift,
         rule=verdict.rule,
-        reason=explanation.reason,
-        **{"p_value": evidence.p_value} | timeline,
+        reason=verdict.reason,
+        **{"p_value": evidence.p_value} | followed.fields,
         alpha=settings.alpha,
         permutations=0 if statistic.method == "linear" else settings.permutations,
         seed=settings.seed,
         inputs=Sides(old.name, new.name),
         rows=Sides(before.rows, new.rows),
-        columns=explanation.columns,
+        columns=explanation.drawn(verdict.columns),
         families=verdict.families,
-        findings=explanation.findings,
+        findings=findings,
+        rules=rule_results(checks),
         witness=explanation.witness,
         segments=explanation.segments,
         labels=explanation.labels,
         target=explanation.target,
-        bands=verdict.gated.bands if verdict.gated else (),
+        bands=sides.bands(findings),
         watched=verdict.watched,
         warnings=(
             *inputs.warnings,
@@ -134,6 +151,7 @@ def _compared(sides: Opened, settings: Settings) -> tuple[Verdict, Draft[Compari
             *empty_columns(before, new.summary),
             *verdict.warnings,
             *cautions,
+            *idle_rules(checks),
             *explanation.warnings,
         ),
         ignored=inputs.ignored,

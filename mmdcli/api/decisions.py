@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from mmdcli.api.refset import Refset, load_refset
-from mmdcli.api.reshaping import held_columns, history_of, migrated, reshaped, with_history
+from mmdcli.api.reshaping import held_columns, history_of, reshaped, with_history
 from mmdcli.errors import InputError
+from mmdcli.findings import OWN_SUBJECTS, STALE
 from mmdcli.options import resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.options.values import NAMES
 from mmdcli.refset import learning
-from mmdcli.refset.log import OWN_SUBJECTS, STALE, Entry, Mute
+from mmdcli.refset.log import Entry, Mute
 from mmdcli.sources import names
 
 
@@ -69,7 +70,7 @@ def accepting(saved: Refset, subjects: tuple[str, ...], reason: str | None) -> R
 
 
 def opened(refset: Refset | str | os.PathLike[str]) -> Refset:
-    return migrated(refset if isinstance(refset, Refset) else load_refset(refset))
+    return refset if isinstance(refset, Refset) else load_refset(refset)
 
 
 def subjects_named(flag: str, given: Any, saved: Refset, others: Iterable[str]) -> tuple[str, ...]:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from mmdcli.api import places
+from mmdcli.api.logbook import muted_now
 from mmdcli.api.periods import filtered_alike
 from mmdcli.api.reading import Loaded
 from mmdcli.api.recording import commands, recorded
 from mmdcli.api.refset import Refset
-from mmdcli.api.reshaping import migrated, with_awaited
+from mmdcli.api.reshaping import history_of, with_awaited
 from mmdcli.api.sides import is_pipe
-from mmdcli.api.visit import Visit, with_mutes
+from mmdcli.api.visit import Visit
 from mmdcli.errors import InputError
 from mmdcli.facts import Draft, fact
 from mmdcli.options import Settings
@@ -30,14 +31,12 @@ def file_to_update(baseline: Any) -> places.Place:
 
 
 def made_ready(saved: Refset, current: Any, settings: Settings, runner: Runner) -> Refset:
-    """In today's format if it is to be written, and with the accepted new columns that the batch has."""
-    if settings.update:
-        saved = migrated(saved)
-        if filtered_alike(saved, settings)[0] is not saved.history:
-            raise InputError(
-                "--update would record only the rows that this filter picks, beside whole periods; "
-                "drop one of the two, or give the filter to `mmdcli refset build`"
-            )
+    """With the accepted new columns that the batch has."""
+    if settings.update and filtered_alike(saved, settings)[0] is not history_of(saved):
+        raise InputError(
+            "--update would record only the rows that this filter picks, beside whole periods; "
+            "drop one of the two, or give the filter to `mmdcli refset build`"
+        )
     return with_awaited(saved, [current], settings, runner)
 
 
@@ -50,8 +49,10 @@ def concluded(
     settings: Settings,
 ) -> tuple[Refset | None, Draft[Comparison]]:
     """The baseline to write, if any, and the result. `given` are the two inputs as the caller gave them."""
-    result, alerts = with_mutes(result, verdict.findings, visit, settings)
+    alerts = verdict.alerts
     fields, periods, changed = dict(result.fields), visit.replaces if visit.again else (), None
+    fields["muted"] = muted_now(visit.mutes)
+    fields["warnings"] += tuple(fact("muted", *m.subjects, left=m.left, reason=m.reason) for m in visit.mutes)
     if settings.update:
         changed, periods = recorded(visit, inputs, alerts, settings)
         fields["warnings"] += (fact("not_recorded"),) * (not periods)

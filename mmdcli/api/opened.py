@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import field
 from typing import TYPE_CHECKING
 
+from mmdcli.facts import Draft, Fact
+from mmdcli.findings import Finding
 from mmdcli.records import record
+from mmdcli.results.comparison import Band
+from mmdcli.verdict.excuses import Decisions
 
 if TYPE_CHECKING:  # a test of two tables never imports the modules for refsets
     from mmdcli.api.reading import Loaded
     from mmdcli.api.refset import Refset
     from mmdcli.api.visit import Visit
-    from mmdcli.facts import Fact
     from mmdcli.methods.base import SavedFit
     from mmdcli.options import Settings
     from mmdcli.refset.history import History
     from mmdcli.stats.summary import Summary
-    from mmdcli.verdict.gate.ruling import Arrival
+    from mmdcli.verdict.gate.forecast import Forecast
 
 
 @record
@@ -26,6 +31,15 @@ class Opened:
     saved: Refset | None = None
     fit: SavedFit | None = None
     history: History | None = None  # if it decides
-    arrival: Arrival | None = None
+    forecast: Forecast | None = None
     visit: Visit | None = None
     warnings: tuple[Fact, ...] = ()
+    stale: tuple[Finding, ...] = ()
+    decisions: Decisions = field(default_factory=Decisions)
+
+    def bands(self, findings: Sequence[Finding]) -> tuple[Draft[Band], ...]:
+        if not self.forecast:
+            return ()
+        from mmdcli.verdict.gate.bands import band_charts
+
+        return band_charts(self.forecast, findings)

@@ -6,29 +6,21 @@ from dataclasses import replace
 from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
-from mmdcli.metrics.export import time_column
-from mmdcli.metrics.instruments import added
 from mmdcli.options import Settings
+from mmdcli.refset.calendar import time_column
 from mmdcli.refset.history import History
 from mmdcli.refset.ledger import EveryRow
 from mmdcli.refset.narrowing import narrowed, without_filter
 from mmdcli.refset.saved import Saved
-from mmdcli.verdict.gate.ruling import Arrival
+from mmdcli.stats.summary import Sums, added
 
 
 def every_row(table: Dataset) -> EveryRow:
-    return lambda meter: table.fold(meter, added, "Measuring")
+    return lambda meter: table.fold(meter.sums_by_period, _merged, "Measuring")
 
 
 def undated_share(table: Dataset) -> float:
     return 1 - sum(period.rows for period in table.periods.values()) / table.rows
-
-
-def arrival(history: History, batch: Dataset) -> Arrival:
-    """A batch of one period is measured on its sample, which is large. Several have to share that."""
-    sampled = sum(not period.whole for period in batch.periods.values()) > 2
-    meter = history.ledger.instruments.meter(batch.summary.sample)
-    return Arrival(batch.periods, every_row(batch)(meter) if sampled else {})
 
 
 def filtered_alike(saved: Saved, settings: Settings) -> tuple[History | None, tuple[Fact, ...]]:
@@ -36,7 +28,7 @@ def filtered_alike(saved: Saved, settings: Settings) -> tuple[History | None, tu
     history = saved.history
     given = {"--where": settings.where, "--current-where": settings.current_where}
     texts = {flag: text for flag, text in given.items() if text not in (None, saved.options.get("where"))}
-    if history is None or history.old_limits or not texts:
+    if history is None or not texts:
         return history, ()
     from mmdcli.sources.filter import expression, held, where  # imports pyarrow
 
@@ -52,3 +44,7 @@ def filtered_alike(saved: Saved, settings: Settings) -> tuple[History | None, tu
         assert row_filter is not None
         return narrowed(history, lambda frame: held.matching_rows(frame, row_filter)), ()
     return replace(history, ledger=without_filter(history.ledger, named)), (fact("gate.unnarrowed"),)
+
+
+def _merged(a: dict[str, dict[str, Sums]], b: dict[str, dict[str, Sums]]) -> dict[str, dict[str, Sums]]:
+    return a | b | {period: added(a[period], b[period]) for period in a.keys() & b.keys()}

@@ -26,9 +26,8 @@ from mmdcli.report.sentences import sentences
 from mmdcli.results.refset import RefsetDescription
 from mmdcli.stats.reference.fit import PointOptions
 from mmdcli.stats.summary import Summary
+from mmdcli.verdict.decide import watched_columns
 from mmdcli.verdict.gate.review import review
-from mmdcli.verdict.thresholds import Thresholds
-from mmdcli.verdict.watch.columns import watched_columns
 
 ROLLING = ("keep", "sensitivity")  # they hold for later commands, until an update gives another value
 SAVED_OPTIONS = (*READING, "exclude", "categorical", "by", *ROLLING)
@@ -71,7 +70,7 @@ class Refset(Saved):
         summary, history, reference = self.summary, self.history, self.reference
         if history is None and "sensitivity" in settings.given:
             raise InputError("--sensitivity applies to learnt limits; build the baseline with --by")
-        gate = history and review(history, settings.pick(Thresholds))
+        gate = history and review(history, settings.sensitivity)
         result = draft(
             RefsetDescription,
             format_version=self.version,

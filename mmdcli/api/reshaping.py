@@ -32,13 +32,6 @@ def history_of(saved: Saved) -> History:
     return saved.history
 
 
-def migrated(saved: S) -> S:
-    """In today's format, which is the only one that is written."""
-    if not (history := history_of(saved)).old_limits:
-        return saved
-    return replace(saved, content=editing.refitted(history), version=FORMAT_VERSION, lacking=())
-
-
 def with_history(saved: S, history: History, **fields: Any) -> S:
     """With its reference points fitted again, and within its size."""
     saved = replace(saved, version=FORMAT_VERSION, lacking=(), suggestions=(), **fields)

@@ -41,7 +41,7 @@ def load_like(
     names = [name for name in READING if name in saved.options and name not in {*settings.given, *without}]
     reading = _with(settings, {name: saved.options[name] for name in names})
     history = saved.history if dated and not settings.by else None
-    if history and (history.calendar.unit or settings.update) and not history.old_limits:
+    if history and (history.calendar.unit or settings.update):
         reading = replace(reading, by=history.by)
     like, left_out = saved.summary, saved.options["exclude"]
     if freely:
@@ -63,8 +63,6 @@ def load_against(saved: Saved, name: str, current: Any, settings: Settings, runn
     inputs, warnings = _batch(saved, current, settings, runner)
     if settings.group is not None and not saved.summary.whole:
         warnings += (fact("refset.split_groups"),)
-    if saved.version == 1:  # such a file keeps the verdicts that it always gave
-        inputs = replace(inputs, mismatches=tested_mismatches(inputs))
     if unwatched := _unwatched(saved):
         warnings += (fact("refset.unwatched", *unwatched),)
     baseline = Dataset.held(name, saved.summary.sample.select(inputs.schema), settings.seed)
@@ -128,8 +126,6 @@ def _batch(saved: Saved, current: Any, settings: Settings, runner: Runner) -> tu
     where = saved.options.get("where")
     if where is None or settings.given & {"where", "current_where"}:
         return unfiltered(), ()
-    if saved.version == 1:  # such a file keeps the verdicts that it always gave
-        return unfiltered(), (fact("refset.unfiltered", where=where),)
     try:
         return load_like(saved, [current], settings, runner, dated=True), (
             fact("refset.filtered", where=where),

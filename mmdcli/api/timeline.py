@@ -16,11 +16,12 @@ from mmdcli.results.comparison import HeldPeriod, Period
 from mmdcli.stats.evidence import Evidence
 from mmdcli.stats.summary import Summary
 from mmdcli.verdict import timeline
-from mmdcli.verdict.decide import Verdict
+from mmdcli.verdict.decide import Verdict, with_findings
 from mmdcli.verdict.thresholds import Thresholds
 
 if TYPE_CHECKING:
     from mmdcli.refset.history import History
+    from mmdcli.verdict.gate.forecast import Forecast
 
 RECENT, TRACED_COLUMNS = 14, 20
 
@@ -29,11 +30,15 @@ class Followed(NamedTuple):
     verdict: Verdict
     shown: Summary  # the rows that the verdict's columns and findings are about
     fields: dict[str, Any]  # of a `Comparison`
+    course: Fact | None = None  # how the drift is spread over the periods
+
+    def reason(self, why: Fact) -> Fact:
+        return replace(self.course, figures={**self.course.figures, "finding": why}) if self.course else why
 
 
 def period_tests(problem: Problem, history: History | None, settings: Settings) -> dict[str, Evidence]:
     """None are needed without --by, or where a forecast decides."""
-    if settings.by is not None and history and not history.old_limits:
+    if settings.by is not None and history:
         unit = Calendar.of(list(problem.current.periods)).unit
         if history.calendar.unit and not unit and settings.by != "file":
             raise InputError(
@@ -63,43 +68,45 @@ def follow(
     verdict: Verdict,
     tests: dict[str, Evidence],
     history: History | None,
+    forecast: Forecast | None,
     settings: Settings,
 ) -> Followed:
     """Where only some periods drift, one of them is explained: all rows together would dilute the change."""
     thresholds, periods, shown = settings.pick(Thresholds), current.periods, current.summary
-    judged: list[timeline.Judged] = []
-    if history and verdict.gated and periods and (settings.by or verdict.gated.periods[0].name):
-        judged = timeline.by_forecast(verdict.gated, periods, history, verdict, thresholds)
+    judged: list[timeline.PeriodVerdict] = []
+    if forecast and periods and (settings.by or forecast.periods[0].period.name):
+        judged = timeline.by_forecast(forecast, periods, verdict)
     elif settings.by:
-        judged = timeline.by_tests(baseline, periods, tests, history, thresholds, 2 * len(periods))
+        judged = timeline.by_tests(baseline, periods, tests, thresholds, 2 * len(periods))
     names, start = _names(judged, settings.by), timeline.onset(judged)
     fields = _placed(judged, names, history) | {"onset": None if start is None else names[start]}
     if failed := [i for i, period in enumerate(judged) if period.columns]:
         at = next(i for i in failed if i >= (start or 0))
         if (own := judged[at].verdict) and verdict.rule != "schema":
-            verdict, shown, fields["explained"] = own, periods[judged[at].name], names[at]
+            verdict = with_findings(
+                own, [*(one for one in verdict.findings if one.rule == "rule"), *own.findings]
+            )
+            shown, fields["explained"] = periods[judged[at].name], names[at]
             fields["p_value"] = judged[at].p_value
         if settings.by and len(judged) > 1 and verdict.rule != "schema":
             kind = "timeline.some" if start is None else "timeline.since"
-            figures: dict[str, Any] = {
-                "failed": len(failed),
-                "periods": len(judged),
-                "first": names[failed[0]],
-            }
-            verdict = replace(
-                verdict, reason=fact(kind, **figures, onset=fields["onset"], why=verdict.reason)
+            course = fact(
+                kind, failed=len(failed), periods=len(judged), first=names[failed[0]], onset=fields["onset"]
             )
+            return Followed(verdict, shown, fields, course)
     return Followed(verdict, shown, fields)
 
 
-def _names(periods: Sequence[timeline.Judged], by: str | None) -> list[Fact]:
+def _names(periods: Sequence[timeline.PeriodVerdict], by: str | None) -> list[Fact]:
     """A period that is named by a column's label shows a cell."""
     if by in (None, "file") or Calendar.of([period.name for period in periods]).unit:
         return [fact("period_name", name=period.name) for period in periods]
     return [fact("period_name", examples={"name": p.name}, number=i + 1) for i, p in enumerate(periods)]
 
 
-def _placed(judged: Sequence[timeline.Judged], names: list[Fact], history: History | None) -> dict[str, Any]:
+def _placed(
+    judged: Sequence[timeline.PeriodVerdict], names: list[Fact], history: History | None
+) -> dict[str, Any]:
     alerting = [name for period in judged for name in period.columns]
     largest = {
         n: max((p.effects or {}).get(n, 0) for p in judged) for p in judged[:1] for n in p.effects or ()
@@ -129,6 +136,6 @@ def _placed(judged: Sequence[timeline.Judged], names: list[Fact], history: Histo
         "period": names[-1] if names else None,
         "date": start.date().isoformat() if start else None,
         "recent": tuple(
-            HeldPeriod(n, p.rows, not history or n not in history.ledger.unlearnt) for n, p in held
+            HeldPeriod(n, p.rows, not history or n not in history.ledger.excluded) for n, p in held
         ),
     }

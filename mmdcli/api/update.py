@@ -13,7 +13,6 @@ from mmdcli.api.refset import ROLLING, Refset, check_tables, load_refset
 from mmdcli.api.reshaping import (
     changed_columns,
     history_of,
-    migrated,
     renamed,
     reshaped,
     with_awaited,
@@ -41,7 +40,7 @@ def update_refset(refset: Refset | str | os.PathLike[str], *data: Any, **options
     asked = resolve("update", options)
     if asked.reason and not asked.accept:
         raise InputError("--reason says why a change is accepted; give it with --accept")
-    old = renamed(migrated(old), asked.rename) if asked.rename else old
+    old = renamed(old, asked.rename) if asked.rename else old
     seeded = {"seed": old.fit_options["seed"]} | old.remembered(options, ("by", *ROLLING))
     settings, history = resolve("update", seeded), history_of(old)
     new = replace(
@@ -72,7 +71,7 @@ def _read(
         added, absent = changed_columns(history_of(saved), inputs.mismatches)
         accepted = subjects_named("--accept", settings.accept, saved, added)
         new, gone = ([name for name in group if name in accepted] for group in (added, absent))
-        saved = reshaped(migrated(saved), new, gone)
+        saved = reshaped(saved, new, gone)
         if new:
             saved = with_awaited(saved, data, settings, runner)
             inputs = load_like(saved, data, settings, runner)

@@ -3,16 +3,14 @@
 import hashlib
 import os
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
 
-from mmdcli.api.logbook import muted_now, mutes_for
+from mmdcli.api.logbook import mutes_for
 from mmdcli.api.refset import Refset
 from mmdcli.api.reshaping import history_of
 from mmdcli.columns.dataset import Dataset
-from mmdcli.facts import Draft, Fact, fact
+from mmdcli.findings import Finding
 from mmdcli.options import Settings, repeatable
 from mmdcli.records import record
 from mmdcli.refset import learning
@@ -21,10 +19,9 @@ from mmdcli.refset.history import History
 from mmdcli.refset.log import Mute, Receipt
 from mmdcli.refset.periods import fingerprint
 from mmdcli.stats.summary import Summary
-from mmdcli.verdict.gate.batch import portions
-from mmdcli.verdict.silence import Silence, silenced
+from mmdcli.verdict.excuses import Decisions
+from mmdcli.verdict.gate.batch import batch_periods, stale
 
-T = TypeVar("T")
 HOUR = 3_600  # a second run counts it as a period, where those have no dates
 
 
@@ -35,7 +32,7 @@ class Visit:
     periods: dict[str, Summary]  # the batch's; none if it does not say
     replaces: tuple[str, ...]  # periods of the history, which it is judged without
     again: bool  # it is the batch that was recorded a moment ago
-    stale: tuple[Fact, ...]
+    stale: tuple[Finding, ...]
     mutes: tuple[Mute, ...]
     now: float
 
@@ -55,16 +52,16 @@ class Visit:
     @cached_property
     def baseline(self) -> Refset:
         """What the batch is judged against."""
-        history = learning.watched_as_learnt(self.history)
+        history = self.history
         return self.saved if history is self.saved.history else replace(self.saved, content=history)
 
 
 def visit_of(saved: Refset | None, batch: Dataset, settings: Settings) -> Visit | None:
     """None unless a forecast decides."""
-    if saved is None or (history := saved.history) is None or history.old_limits or settings.same_within:
+    if saved is None or (history := saved.history) is None or settings.same_within:
         return None
     now, last = time.time(), saved.log.receipt
-    parts = portions(batch.summary, batch.periods, history)[0]
+    parts = batch_periods(batch.summary, batch.periods, history)[0]
     periods = {part.name: part.core or part.summary for part in parts if part.name}
     periods = periods if history.calendar.unit else batch.periods
 
@@ -79,28 +76,18 @@ def visit_of(saved: Refset | None, batch: Dataset, settings: Settings) -> Visit 
     )
     replaces = recent if again else () if same else tuple(corrected)
     resent = [name for name, period in periods.items() if same or learning.is_held(history, name, period)]
-    stale = fact("stale.seen", drift=True, periods=resent, last=next(reversed(history.periods)))
-    mutes = mutes_for(saved, replaces)
-    return Visit(saved, batch, periods, replaces, again, (stale,) * bool(resent and not again), mutes, now)
+    found = (stale(resent, history),) if resent and not again else ()
+    return Visit(saved, batch, periods, replaces, again, found, mutes_for(saved, replaces), now)
 
 
-def with_mutes(
-    result: Draft[T], decisive: Sequence[Fact], visit: Visit, settings: Settings
-) -> tuple[Draft[T], list[Fact]]:
-    """The result as the log leaves it, and the alerts that stand."""
-    fields: dict[str, Any] = dict(result.fields)
-    if visit.stale and all(finding.topic != "stale" for finding in decisive):
-        fields |= {"drift": True, "rule": "check", "reason": visit.stale[0]}
-        fields["findings"] = (*visit.stale, *fields["findings"])
-    fields["muted"] = muted_now(visit.mutes)
-    fields["warnings"] += tuple(fact("muted", *m.subjects, left=m.left, reason=m.reason) for m in visit.mutes)
+def decisions_on(visit: Visit, settings: Settings) -> Decisions:
     history, last = history_of(visit.saved), visit.saved.log.receipt
-    silence = Silence(visit.muted, settling=partial(learning.is_settling, history))
-    if visit.again and last:
-        accepted = [subject for name in last.periods for subject in history.ledger.accepted.get(name) or ()]
-        verdict = last.alerted if last.options == options_digest(settings) else None
-        silence = replace(silence, accepted=accepted, verdict=verdict)
-    return silenced(replace(result, fields=fields), [*decisive, *visit.stale], silence)
+    decisions = Decisions(visit.muted, settling=partial(learning.is_settling, history))
+    if not (visit.again and last):
+        return decisions
+    accepted = [subject for name in last.periods for subject in history.ledger.accepted.get(name) or ()]
+    alerted = last.alerted if last.options == options_digest(settings) else None
+    return replace(decisions, accepted=accepted, alerted=alerted)
 
 
 def options_digest(settings: Settings) -> str:

@@ -3,17 +3,13 @@
 import io
 import os
 import sys
-from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TextIO
 
 from mmdcli.errors import InputError
 
 if TYPE_CHECKING:
-    from mmdcli.results.base import Ignored, Result
-
-NAMES_SHOWN = 6
+    from mmdcli.results.base import Result
 
 
 def prepare() -> None:
@@ -50,24 +46,8 @@ def say(label: str, message: str) -> None:
 def print_notices(result: "Result", note: str | None) -> None:
     if note is not None:
         say("note", note)
-    watched = {column.name for column in getattr(result, "watched", ())}
-    for label, watching in (("left out but watched", True), ("left out", False)):
-        if columns := [column for column in result.ignored if (column.name in watched) == watching]:
-            say(label, _by_reason(columns))
     for warning in result.warnings:
         say("warning", warning)
-
-
-def _by_reason(ignored: Iterable["Ignored"]) -> str:
-    names = defaultdict(list)
-    for column in ignored:
-        names[column.reason].append(column.name)
-    return _few([f"{_few(group, ', ')} ({reason})" for reason, group in names.items()], "; ")
-
-
-def _few(items: list[str], separator: str) -> str:
-    more = len(items) - NAMES_SHOWN
-    return separator.join(items[:NAMES_SHOWN]) + f" and {more:,} more" if more > 1 else separator.join(items)
 
 
 def _write(stream: TextIO | None, content: str | bytes) -> None:

@@ -6,22 +6,22 @@ from typing import Any
 
 from mmdcli.explain.segments.listing import label_of
 from mmdcli.facts import Draft, Fact, draft, fact
+from mmdcli.findings import Finding
 from mmdcli.results.base import Sides
 from mmdcli.results.comparison import Answer, ColumnResult, LabelResult, LabelTable, Target
 from mmdcli.stats.answers import ASKED, RELATION, Answers, LabelTest, TargetTests
 from mmdcli.verdict.decide import Verdict
-from mmdcli.verdict.signals import conditions_of
 
 NAMED_INPUTS = 3
 
 
-def label_table(answers: Answers, findings: Sequence[Fact]) -> Draft[LabelTable] | None:
+def label_table(answers: Answers, findings: Sequence[Finding]) -> Draft[LabelTable] | None:
     """A label counts as drift if the verdict kept a finding on it, or on its columns in most labels."""
     if not answers.labels:
         return None
     failed = [finding for finding in findings if finding.drift]
-    named = {conditions_of(finding) for finding in failed}
-    widespread = {f.columns[0] for f in failed if f.figures.get("measure") == "most labels"}
+    named = {finding.segment for finding in failed}
+    widespread = {f.columns[0] for f in failed if f.measure == "most labels"}
 
     def row(test: LabelTest) -> Draft[LabelResult]:
         changed = test.p_value is not None and test.p_value <= answers.alpha
@@ -48,11 +48,13 @@ def unheeded(answers: Answers, verdict: Verdict) -> list[Fact]:
     return [fact("questions.limits")] if (answers.labels or answers.target) and not heeded else []
 
 
-def with_relation(findings: list[Fact], answers: Answers) -> list[Fact]:
+def with_relation(findings: list[Finding], answers: Answers) -> list[Finding]:
     """The relation's finding gets the change in the target's units."""
     detail = {"detail": answers.target.relation.change} if answers.target else {}
     return [
-        replace(one, figures={**one.figures, **detail}, examples={}) if one.kind == RELATION else one
+        replace(one, figures={**one.figures, **detail}, examples={}, observed=None, expected=None)
+        if one.kind == RELATION
+        else one
         for one in findings
     ]
 

@@ -1,29 +1,67 @@
-"""The findings for one column that drifted, whatever its kind."""
+"""What happened to one column that drifted, in its own units."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from mmdcli.explain.labels import label_claims
 from mmdcli.explain.numbers import constant_claims, number_claims, vector_claims
 from mmdcli.explain.views import CLEAR, FAINT, LabelView, NumberView, View, share_score
 from mmdcli.facts import Fact, fact
-from mmdcli.results.comparison import ColumnResult
+from mmdcli.findings import Finding
 from mmdcli.stats.summary import Summary
-from mmdcli.verdict.signals import OF_CELLS
 
-AS_LARGE = 2.5  # times a signal's effect: a change of no more is the same one, seen more roughly
+OF_VALUES = ("distribution", "forecast", "range")  # findings that say that values moved, and hardly how
 
 
-def column_findings(
-    column: ColumnResult, views: list[View], both: tuple[Summary, Summary], said: Collection[str]
-) -> list[Fact]:
-    """`said` holds the kinds of the findings that name this column already. If none do, this gives one."""
+def in_own_units(own: Sequence[Finding], views: list[View], both: tuple[Summary, Summary]) -> list[Finding]:
+    """A column's findings, with an account of its change, which is an alert if one of them agrees."""
+    said, told = {finding.topic for finding in own}, [one for one in own if one.topic != "distribution"]
+    alerts = [one for one in own if one.drift and one.topic in OF_VALUES and not one.segment]
     claims = [] if "constant" in said else _claims(views, both, said, CLEAR)
-    if not said:
+    if not told:
         claims += _missing(views[0], both, CLEAR)
         claims = claims or _missing(views[0], both, FAINT) or _claims(views, both, said, FAINT)
-        claims = claims or [fact("distribution", column.name, effect=column.effect, **likeliest(views, both))]
-    return claims
+        claims = claims or [fact("distribution", views[0].name, **likeliest(views, both))]
+    note = Finding("", period=own[0].period, strength=0.0)
+    accounts = [retold(next((a for a in alerts if _agree(a, claim)), note), claim) for claim in claims]
+    if "distribution" in said and not accounts:  # its other findings tell it, so the test vouches for those
+        told = [
+            one if one.excuse or one.rests_on else replace(one, drift=True, rule=alerts[0].rule)
+            for one in told
+        ]
+    return [*accounts, *told]
+
+
+def retold(finding: Finding, account: Fact) -> Finding:
+    """With the evidence that it has, in the words and figures of the account."""
+    values = {**account.figures, **account.examples}
+    before, after = (
+        value if isinstance(value := values.get(when), float) else None for when in ("before", "after")
+    )
+    return replace(
+        finding,
+        kind=account.kind,
+        columns=account.columns,
+        figures=account.figures,
+        examples=account.examples,
+        measure=account.kind.rpartition(".")[2],
+        observed=after,
+        expected=before,
+        in_cells="after" in account.examples,
+    )
+
+
+def _agree(alert: Finding, claim: Fact) -> bool:
+    """A column with a trend may lie above its history and yet below its forecast."""
+    moves = [
+        one.observed - one.expected for one in (alert, retold(alert, claim)) if one.observed and one.expected
+    ]
+    return (
+        alert.measure not in ("size", "mean")
+        or claim.topic not in ("unit", "shift")
+        or min(moves, default=0) * max(moves, default=0) >= 0
+    )
 
 
 def likeliest(views: list[View], both: tuple[Summary, Summary]) -> dict[str, Any]:
@@ -57,14 +95,3 @@ def _missing(view: View, both: tuple[Summary, Summary], evidence: float) -> list
     if abs(share_score(before * n, n, after * m, m)) < evidence:
         return []
     return [fact("null_rate.moved", view.name, before=before, after=after)]
-
-
-def beyond_cells(claims: list[Fact], findings: Collection[Fact]) -> list[Fact]:
-    """Less those that a finding on their column's single cells tells more exactly."""
-
-    def told(claim: Fact) -> bool:
-        change = abs(claim.figures["after"] - claim.figures["before"])
-        own = (one for one in findings if one.kind in OF_CELLS and one.columns == claim.columns)
-        return any(change <= AS_LARGE * one.figures["effect"] for one in own)
-
-    return [claim for claim in claims if claim.topic not in ("shape", "spike", "tail") or not told(claim)]

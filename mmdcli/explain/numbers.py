@@ -134,7 +134,12 @@ def _common_ratio(before: Array, after: Array) -> float | None:
 def _shift(view: NumberView, largest: float) -> list[Fact]:
     before, after = view.quantiles(0.5).tolist()
     crossed, score = _crossing(view, before, after)
-    return [_change(view, "shift", before, after)] if score >= CLEAR and crossed >= largest / 2 else []
+    positive = bool(min(before, after) > 0 and min(side[0] for side in view.ordered) >= 0)
+    return (
+        [_change(view, "shift", before, after, positive=positive)]
+        if score >= CLEAR and crossed >= largest / 2
+        else []
+    )
 
 
 def _spread(view: NumberView, largest: float) -> list[Fact]:

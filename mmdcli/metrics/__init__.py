@@ -1,1 +1,1 @@
-"""Turn a period into a vector of named measures, which the gate forecasts."""
+"""Metrics: from rows to states that merge, and from states to named readings, which a judge decides on."""

@@ -1,47 +1,57 @@
 """Measures by name, and their readings in one or more periods."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
+from mmdcli.findings import Condition, Finding, Segment
 from mmdcli.records import record
 from mmdcli.stats.frame import Array
-from mmdcli.stats.joint import JOINT
 from mmdcli.stats.state import State
 
 FIGURES = ("value", "spread", "count")
+CERTAIN = 1e30  # the count of a reading that no chance could explain
 
 
 class Measure(NamedTuple):
-    kind: str  # one of verdict/gate/kinds.py, or what a family calls its feature
+    kind: str  # one of a metric's `kinds`, or what a family calls its feature
     columns: tuple[str, ...] = ()
-    segment: tuple[str, str] | None = None  # a column and a label: only rows that have it count
-    family: str = ""  # empty for the gate's own measures
+    segment: Segment = ()  # only these rows count
+    family: str = ""  # of a feature
 
     @property
     def involved(self) -> tuple[str, ...]:
-        """Every tested column that it names. An agreement's first is a watched one."""
-        return self.columns[self.kind == "agreement" :] + (self.segment or ())[:1]
-
-    def rests_on(self, columns: Collection[str]) -> bool:
-        """Whether a change in these columns may move it. A family's features may rest on any column."""
-        joint = bool(self.family) or self.kind in (*JOINT, "unexplained")
-        return bool(columns) and (joint or any(name in columns for name in self.columns + self.involved))
+        return self.columns + tuple(condition.column for condition in self.segment)
 
     def renamed(self, names: Mapping[str, str]) -> "Measure":
-        segment = self.segment and (names.get(self.segment[0], self.segment[0]), self.segment[1])
+        segment = tuple(one._replace(column=names.get(one.column, one.column)) for one in self.segment)
         return self._replace(columns=tuple(names.get(name, name) for name in self.columns), segment=segment)
 
     def state(self) -> State:
-        return {"kind": self.kind, "columns": self.columns, "segment": self.segment, "family": self.family}
+        """A segment is its conditions' fields end to end, so that a lone label is just [column, label]."""
+        segment = [field for condition in self.segment for field in condition]
+        segment = segment[:2] if segment[2:] == [None, None] else segment
+        return {"kind": self.kind, "columns": self.columns, "segment": segment or None, "family": self.family}
 
     @staticmethod
     def restore(state: State) -> "Measure":
-        segment = state["segment"] and tuple(state["segment"])
+        fields, size = state["segment"] or (), len(Condition._fields)
+        segment = tuple(Condition(*fields[i : i + size]) for i in range(0, len(fields), size))
         return Measure(state["kind"], tuple(state["columns"]), segment, state["family"])
+
+
+def measure_of(finding: Finding) -> Measure:
+    """That which it was read from, but for the label of a share."""
+    return Measure(
+        finding.measure, finding.columns, finding.segment, finding.family * (finding.family == finding.topic)
+    )
+
+
+def each(kind: str, columns: Iterable[str]) -> list[Measure]:
+    return [Measure(kind, (name,)) for name in columns]
 
 
 @record
@@ -71,6 +81,7 @@ class Readings:
     @staticmethod
     def beside(parts: Sequence["Readings"]) -> "Readings":
         """Other measures of the same periods."""
+        parts = parts or [Readings.of((), 0, 0, 0)]
         arrays = (np.hstack(group) for group in zip(*(part.arrays for part in parts), strict=True))
         return Readings(tuple(chain.from_iterable(part.measures for part in parts)), *arrays)
 
@@ -112,6 +123,10 @@ class Readings:
         )
         return Readings(measures, *(array[:, at] for array in padded))
 
+    def filled(self, more: "Readings") -> "Readings":
+        """With those of the same period's other readings whose measures it lacks."""
+        return Readings.beside([self, more.where(lambda measure: measure not in self.places)])
+
     def state(self) -> State:
         names = [measure.state() for measure in self.measures]
         return {"measures": names, **dict(zip(FIGURES, map(_without_copies, self.arrays), strict=True))}
@@ -120,6 +135,25 @@ class Readings:
     def restore(state: State) -> "Readings":
         names = tuple(map(Measure.restore, state["measures"]))
         return Readings(names, *(state[key]["series"][:, state[key]["of_measure"]] for key in FIGURES))
+
+
+class Differences(NamedTuple):
+    """The same measures of two tables."""
+
+    expected: Readings  # by the baseline
+    observed: Readings
+    places: Array  # at which each measure looked for its clearest change
+
+    @staticmethod
+    def of(expected: Readings, observed: Readings, places: object = 1) -> "Differences":
+        places = np.broadcast_to(np.asarray(places, float), len(observed.measures))
+        return Differences(expected.aligned(observed.measures), observed, places)
+
+    @staticmethod
+    def beside(parts: Sequence["Differences"]) -> "Differences":
+        expected = Readings.beside([part.expected for part in parts])
+        observed = Readings.beside([part.observed for part in parts])
+        return Differences(expected, observed, np.concatenate([[], *(part.places for part in parts)]))
 
 
 def _without_copies(array: Array) -> State:

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from mmdcli.records import record
+from mmdcli.stats.summary import Summary
 
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
 EPOCH = datetime(1970, 1, 1)
@@ -85,6 +86,25 @@ class Calendar:
             hours = (EPOCH + day * DAY + hour * HOUR for day in (0, 2) for hour in range(24))
             return [replace(_moment(hour, "hour"), position=last.position + 1) for hour in hours]
         return [Moment(last.position + 1, (None,) * len(last.phases))]
+
+
+def time_column(by: str) -> str | None:
+    """The column that `--by` names."""
+    column, _, unit = by.rpartition(":")
+    return None if by == "file" else column if column and unit.lower() in NAMES else by
+
+
+def span(period: Summary, by: str) -> tuple[float, float]:
+    """Its first and last time, in seconds. NaN where they are not known."""
+    wanted = (time_column(by) or "").strip().casefold()
+    spans = (w.span for name, w in period.profile.watched.items() if name.strip().casefold() == wanted)
+    return next(spans, None) or (np.nan, np.nan)
+
+
+def covering(period: Summary, times: tuple[float, float], bounds: tuple[float, float]) -> Summary:
+    """With the part of its `bounds` that its first and last time cover."""
+    first, last = ((time - bounds[0]) / (bounds[1] - bounds[0]) for time in times)
+    return replace(period, profile=replace(period.profile, covered=(first, last)))
 
 
 def _moment(start: datetime, unit: str) -> Moment:

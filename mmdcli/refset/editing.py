@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.metrics.export import time_column
-from mmdcli.metrics.features import Fitted
+from mmdcli.metrics.features import FeatureMeans
 from mmdcli.metrics.readings import Readings
+from mmdcli.refset.calendar import time_column
 from mmdcli.refset.history import History
-from mmdcli.refset.ledger import recorded
 from mmdcli.refset.stand_ins import with_stand_ins
 from mmdcli.stats.frame import Schema
 from mmdcli.stats.seeds import generator
@@ -25,7 +24,7 @@ def without_periods(history: History, names: Collection[str]) -> History:
         ledger,
         periods=tuple(name for name in ledger.periods if name not in names),
         readings=ledger.readings.take([t for t, name in enumerate(ledger.periods) if name not in names]),
-        unlearnt={name: mark for name, mark in ledger.unlearnt.items() if name not in names},
+        excluded={name: mark for name, mark in ledger.excluded.items() if name not in names},
         accepted={name: mark for name, mark in ledger.accepted.items() if name not in names},
     )
     periods, sources = {n: history.periods[n] for n in kept}, {n: history.sources[n] for n in kept}
@@ -80,16 +79,20 @@ def renamed(history: History, names: Mapping[str, str]) -> History:
 
     def period(own: Summary) -> Summary:
         watched = {names.get(name, name): watch(column) for name, column in own.profile.watched.items()}
-        return Summary(own.rows, replace(own.sample, schema=schema), replace(own.profile, watched=watched))
+        sums = {
+            metric: state._replace(columns=new(state.columns)) for metric, state in own.profile.sums.items()
+        }
+        profile = replace(own.profile, watched=watched, sums=sums)
+        return Summary(own.rows, replace(own.sample, schema=schema), profile)
 
     column, by = time_column(history.by) or "", history.by
     for before, after in names.items():
         if before.casefold() == column.casefold():
             by = after + history.by.removeprefix(column)
-    ledger, fit = history.ledger.renamed(names), history.ledger.instruments.families
-    instruments = replace(ledger.instruments, families=fit and Fitted.restore(fit.state(), schema))
+    ledger, fit = history.ledger.renamed(names), history.ledger.features
+    ledger = replace(ledger, features=fit and FeatureMeans.restore(fit.saved(), schema))
     periods = {name: period(own) for name, own in history.periods.items()}
-    return replace(history, by=by, periods=periods, ledger=replace(ledger, instruments=instruments))
+    return replace(history, by=by, periods=periods, ledger=ledger)
 
 
 def unwatching(period: Summary, names: Collection[str]) -> Summary:
@@ -98,11 +101,8 @@ def unwatching(period: Summary, names: Collection[str]) -> Summary:
 
 
 def refitted(history: History) -> History:
-    """With the families fitted on the rows as they now are. A history of format 1 gets its ledger."""
-    ledger = replace(history.ledger, instruments=replace(history.ledger.instruments, families=None))
-    return replace(
-        history, ledger=recorded(ledger, history.by, history.periods, (), history.seed), old_limits=None
-    )
+    """With the families fitted on the rows as they now are."""
+    return replace(history, ledger=replace(history.ledger, features=None)).complete()
 
 
 def refitted_from(history: History, first: str) -> History:
@@ -110,11 +110,10 @@ def refitted_from(history: History, first: str) -> History:
     names = list(history.periods)
     later = refitted(without_periods(history, names[: names.index(first)])).ledger
     features = later.readings.where(lambda measure: measure.family)
-    unread = [Readings.of((), 0, 0, 0)] * names.index(first)
+    unread = [Readings.beside([])] * names.index(first)
     own = history.ledger.readings.where(lambda measure: not measure.family)
     readings = Readings.beside([own, Readings.stack([*unread, features])])
-    instruments = replace(history.ledger.instruments, families=later.instruments.families)
-    return replace(history, ledger=replace(history.ledger, readings=readings, instruments=instruments))
+    return replace(history, ledger=replace(history.ledger, readings=readings, features=later.features))
 
 
 def _each_period(history: History, change: Callable[[Summary], Summary]) -> History:

@@ -19,10 +19,6 @@ from mmdcli.stats.summary import Profile, Summary
 
 LENGTHS = struct.Struct("<QQ")
 ALIGNMENT = 8
-MEASURES = {
-    "joint": ("wide", "local"),
-    "checks": ("null_rate", "infinities", "new_labels", "lost_labels", "range"),
-}
 
 
 def read(content: bytes) -> tuple[State, list[Summary]]:
@@ -74,13 +70,9 @@ def _summary(part: State, schema: Schema) -> Summary:
 
 
 def _history(history: State) -> State:
-    past, periods = history["past"], list(history["periods"])
-    named = {
-        kind: {name: {k: array[:, i] for k, array in past[kind].items()} for i, name in enumerate(names)}
-        for kind, names in MEASURES.items()
-    }
-    sources = [history["sources"][name] for name in periods]
-    return history | {"periods": periods, "sources": sources, "past": past | named}
+    """Its limits are left. They came from the periods, which today's gate reads afresh."""
+    periods = list(history["periods"])
+    return history | {"periods": periods, "sources": [history["sources"][name] for name in periods]}
 
 
 def _bins(bins: State) -> State:

@@ -6,28 +6,19 @@ Every stored name is written out here or in a `saved_as`, so renaming a field ch
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
-from mmdcli.metrics.features import lacking_families
 from mmdcli.records import record
 from mmdcli.refset.envelope import FORMAT_VERSION
 from mmdcli.refset.history import History
 from mmdcli.refset.ledger import Ledger
 from mmdcli.refset.log import Log
-from mmdcli.refset.movement import Movement
-from mmdcli.refset.old_limits import OldLimits
 from mmdcli.refset.saved import Saved
 from mmdcli.refset.summaries import table_state
 from mmdcli.results.base import Ignored
-from mmdcli.stats.checks import CHECKS, Checks
 from mmdcli.stats.encoding import Encoder
 from mmdcli.stats.families.features import tested_families
 from mmdcli.stats.families.held import HeldBins
 from mmdcli.stats.frame import Schema
-from mmdcli.stats.gaps import Gaps
-from mmdcli.stats.joint import JOINT
 from mmdcli.stats.reference.fit import Reference
-from mmdcli.stats.relations import Relations
 from mmdcli.stats.rules import Rules
 from mmdcli.stats.state import State
 from mmdcli.stats.summary import Summary
@@ -66,8 +57,6 @@ SECTIONS = {
     "bins": Section("bins", HeldBins.state, HeldBins.restore),
 }
 
-MEASURES = {"joint": JOINT, "checks": CHECKS}  # of the limits that came from a format 1 file
-
 
 def to_tree(saved: Saved) -> State:
     history = saved.history
@@ -98,8 +87,6 @@ def _lacking(tree: State) -> Iterator[str]:
     yield from (name for name, section in SECTIONS.items() if section.missed and name not in tree)
     if bins := tree.get("bins"):
         yield from (family.name for family in tested_families() if family.name not in bins["families"])
-    if ledger := (tree["history"] or {}).get("ledger"):
-        yield from lacking_families((ledger["families"] or {}).get("families", ()))
 
 
 def _encoder(state: State) -> Encoder:
@@ -112,7 +99,7 @@ def _history_state(history: History) -> State:
         "seed": history.seed,
         "periods": list(history.periods),
         "sources": [history.sources[name] for name in history.periods],
-        **(_limits_state(history.old_limits) if history.old_limits else {"ledger": history.ledger.state()}),
+        "ledger": history.ledger.state(),
     }
 
 
@@ -123,38 +110,5 @@ def _history(state: State, parts: list[Summary]) -> History:
         periods=dict(zip(periods, parts, strict=True)),
         sources=dict(zip(periods, map(tuple, state["sources"]), strict=True)),
         seed=state["seed"],
-        ledger=Ledger() if "past" in state else Ledger.restore(state["ledger"], periods, parts[0].schema),
-        old_limits=_limits(state) if "past" in state else None,
-    )
-
-
-def _limits_state(limits: OldLimits) -> State:
-    past = limits.past
-    stacked = {"joint": past.joint.state(), "checks": past.checks.state()}
-    measures = {
-        kind: {
-            name: {figure: array[:, i] for figure, array in stacked[kind].items()}
-            for i, name in enumerate(names)
-        }
-        for kind, names in MEASURES.items()
-    }
-    whole = {"columns": past.columns.state(), "relations": past.relations.state()}
-    return {"pairs": limits.pairs, "past": {"rows": past.rows, "copies": past.copies, **whole, **measures}}
-
-
-def _limits(state: State) -> OldLimits:
-    past = state["past"]
-
-    def stacked(kind: str) -> State:
-        measures = [past[kind][name] for name in MEASURES[kind]]
-        return {figure: np.stack([measure[figure] for measure in measures], axis=1) for figure in measures[0]}
-
-    movement = Movement(
-        rows=past["rows"],
-        copies=past["copies"],
-        columns=Gaps.restore(past["columns"]),
-        joint=Gaps.restore(stacked("joint")),
-        relations=Relations.restore(past["relations"]),
-        checks=Checks.restore(stacked("checks")),
-    )
-    return OldLimits(tuple(map(tuple, state["pairs"])), movement)
+        ledger=Ledger.restore(state["ledger"], periods, parts[0].schema) if "ledger" in state else Ledger(),
+    ).complete()

@@ -1,6 +1,6 @@
 """A baseline made of periods, and how new ones join it."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import count
 
@@ -10,8 +10,7 @@ from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
 from mmdcli.records import record
 from mmdcli.refset.calendar import Calendar
-from mmdcli.refset.ledger import EveryRow, Ledger, recorded
-from mmdcli.refset.old_limits import OldLimits, measured
+from mmdcli.refset.ledger import EveryRow, Ledger, measured
 from mmdcli.refset.periods import fingerprint, pooled, thinned
 from mmdcli.stats.frame import Schema
 from mmdcli.stats.order import in_order_of_time
@@ -29,7 +28,6 @@ class History:
     sources: dict[str, tuple[str, ...]]  # for each period, fingerprints of the exports that it was made from
     seed: int
     ledger: Ledger = field(default_factory=Ledger)  # what the gate forecasts from
-    old_limits: OldLimits | None = None  # of a format 1 file, which is judged by them until it is updated
 
     @property
     def schema(self) -> Schema:
@@ -46,7 +44,13 @@ class History:
     @property
     def warnings(self) -> tuple[Fact, ...]:
         few = fact("refset.few_periods", periods=len(self.periods), enough=FEW_PERIODS)
-        return (few,) * (len(self.periods) < FEW_PERIODS) + (fact("gate.legacy"),) * bool(self.old_limits)
+        return (few,) * (len(self.periods) < FEW_PERIODS)
+
+    def complete(self) -> "History":
+        """With the metrics that its file was too old to have, read from the periods as they were saved."""
+        if not self.ledger.lacking(self.schema):
+            return self
+        return replace(self, ledger=measured(self.ledger, self.by, self.periods, (), self.seed))
 
     def summary(self) -> Summary:
         """All periods as one table."""
@@ -55,12 +59,6 @@ class History:
     @cached_property
     def _summary(self) -> Summary:
         return pooled(list(self.periods.values()), generator(self.seed, "history"))
-
-    def limits_for(self, schema: Schema) -> OldLimits:
-        """For only some of the columns they are measured afresh, as the joint effects depend on them."""
-        if self.old_limits and schema == self.schema:
-            return self.old_limits
-        return measured({name: summary.select(schema) for name, summary in self.periods.items()}, self.seed)
 
 
 def learn(
@@ -74,7 +72,7 @@ def learn(
     """Measure each period. With `keep`, only so many of the newest are held."""
     periods = _newest(periods, by, keep)
     sources: dict[str, tuple[str, ...]] = {name: (fingerprint(s),) for name, s in periods.items()}
-    ledger = recorded(Ledger(undated=undated), by, periods, periods, seed, every_row)
+    ledger = measured(Ledger(undated=undated), by, periods, periods, seed, every_row)
     return History(by, thinned(periods), sources, seed, ledger)
 
 
@@ -112,7 +110,7 @@ def roll(
         periods = {name: periods[name] for name in in_order_of_time(periods)}
     periods = _newest(periods, history.by, keep)
     fresh = {name for name, period in periods.items() if period is not history.periods.get(name)}
-    ledger = recorded(history.ledger, history.by, periods, fresh, history.seed, every_row)
+    ledger = measured(history.ledger, history.by, periods, fresh, history.seed, every_row)
     return History(
         history.by, thinned(periods), {name: sources[name] for name in periods}, history.seed, ledger
     )

@@ -6,22 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.metrics.export import span, time_column
-from mmdcli.metrics.readings import Measure
+from mmdcli.findings import OWN_SUBJECTS, REPEATS, ROWS, STALE, TIMES, Finding
+from mmdcli.metrics.readings import measure_of
+from mmdcli.metrics.table import kind_of, rests_on
 from mmdcli.refset import log
+from mmdcli.refset.calendar import span
 from mmdcli.refset.editing import begun_anew, refitted, refitted_from, unwatching, without_periods
 from mmdcli.refset.history import FULL_PERIOD, MIN_PERIODS, History, roll
 from mmdcli.refset.ledger import EveryRow, Marks
 from mmdcli.refset.periods import fingerprint
 from mmdcli.refset.stand_ins import with_stand_ins
 from mmdcli.stats.frame import Array
-from mmdcli.stats.joint import JOINT
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.summary import MAX_PERIODS, Summary, pooled_sample
 
-WHOLE_EXPORT = {log.ROWS, log.REPEATS, log.TIMES, log.STALE}  # an alert on one casts doubt on every column
-AGAINST_EARLIER = ("effect", "unseen", *JOINT)  # they compare a period with the earlier ones' rows
-BEYOND_EARLIER = {"far": 0, "new": 2, "rare": 5}  # with the rows under which a label is likely to count
+WHOLE_EXPORT = {ROWS, REPEATS, TIMES, STALE}  # an alert on one casts doubt on every column
+SCARCE = {"new": 2, "rare": 5}  # rows, under which a label is likely to count as such next time too
 RIPE = 4  # lasting runs of periods at an accepted level, on which the families are then fitted
 HASHED_ROWS = 32  # every period keeps at least so many
 
@@ -46,7 +46,7 @@ def row_hashes(period: Summary) -> str:
 
 def open_to_correction(history: History, events: log.Log) -> list[str]:
     """The troubled periods. By file only those that alerted, as one name may be that of every export."""
-    return [name for name in history.ledger.unlearnt if history.by != "file" or events.alerted(name)]
+    return [name for name in history.ledger.excluded if history.by != "file" or events.alerted(name)]
 
 
 def corrects(history: History, name: str, period: Summary) -> bool:
@@ -79,18 +79,18 @@ def record(
             donor = _learnt(history, lacking, rng)
             period = with_stand_ins(period, history.schema, donor, lacking, rng)
         whole[name] = period
-    troubled = history.ledger.unlearnt or any(mark != () for mark in marks.values())
+    troubled = history.ledger.excluded or any(mark != () for mark in marks.values())
     room = MAX_PERIODS if troubled and keep and keep >= MIN_PERIODS else keep  # then `_newest` chooses
     new = roll(history, whole, room, by, every_row)
     fresh, by_file = [name for name in new.periods if name not in history.periods], (by or new.by) == "file"
     held = dict(zip(periods, fresh, strict=True)) if by_file and len(fresh) == len(periods) else {}
-    unlearnt = dict(new.ledger.unlearnt)
+    excluded = dict(new.ledger.excluded)
     for name, mark in marks.items():
         name = held.get(name, name)  # by file, a name that was taken has been given a number
         if name in new.periods and new.sources[name] != history.sources.get(name) and mark != ():
-            earlier = unlearnt.get(name, ())
-            unlearnt[name] = None if mark is None or earlier is None else tuple(dict.fromkeys(earlier + mark))
-    new = _newest(replace(new, ledger=replace(new.ledger, unlearnt=unlearnt)), keep)
+            earlier = excluded.get(name, ())
+            excluded[name] = None if mark is None or earlier is None else tuple(dict.fromkeys(earlier + mark))
+    new = _newest(replace(new, ledger=replace(new.ledger, excluded=excluded)), keep)
     if ripe := [name for name in _young(history, RIPE) if name not in _young(new, RIPE)]:
         return refitted_from(new, ripe[-1] if ripe[-1] in new.periods else next(iter(new.periods)))
     return new
@@ -99,7 +99,7 @@ def record(
 def accept(history: History, subjects: Collection[str], alerted: Collection[str]) -> History:
     """The latest period's level is the normal one. `alerted` are the subjects of that period's alerts."""
     (name, latest), ledger = next(reversed(history.periods.items())), history.ledger
-    mark = ledger.unlearnt.get(name, ())
+    mark = ledger.excluded.get(name, ())
     left = [subject for subject in (alerted if mark is None else mark) if subject not in subjects]
     mark = tuple(left) if mark is not None else mark_for(left, ()) if alerted else None
     tested, rng = [c for c in subjects if c in history.schema.kinds], generator(history.seed, "stand-ins")
@@ -110,19 +110,21 @@ def accept(history: History, subjects: Collection[str], alerted: Collection[str]
     }
     ledger = replace(
         ledger,
-        readings=replace(ledger.readings, value=_as_if_usual(history, tested)),
-        unlearnt={p: m for p, m in {**ledger.unlearnt, name: mark}.items() if m != ()},
+        readings=replace(ledger.readings, value=_as_if_usual(history, {*subjects} - {*OWN_SUBJECTS})),
+        excluded={p: m for p, m in {**ledger.excluded, name: mark}.items() if m != ()},
     )
     history = replace(history, periods=periods | {name: latest}, ledger=ledger)
     return begun_anew(refitted(history) if tested else history, subjects)
 
 
-def is_settling(history: History, measure: Measure) -> bool:
+def is_settling(history: History, finding: Finding) -> bool:
     """After an acceptance some measures rest on stand-ins, until there are enough real periods."""
+    measure = measure_of(finding)
     accepted = [name for names in _young(history, RIPE if measure.family else 1).values() for name in names]
     if measure.family:
         return not {*measure.involved}.isdisjoint(accepted)
-    return measure.kind in AGAINST_EARLIER and measure.rests_on(accepted)
+    kind = kind_of(measure)  # the labels and the range are known at once
+    return kind.relative and not kind.any_hour and measure.kind not in SCARCE and rests_on(measure, accepted)
 
 
 def _young(history: History, runs: int) -> dict[str, list[str]]:
@@ -130,24 +132,6 @@ def _young(history: History, runs: int) -> dict[str, list[str]]:
     marks, kinds = history.ledger.accepted, history.schema.kinds
     recent = list(history.periods)[1:][-runs * history.calendar.lasting :]
     return {name: own for name in recent if (own := [c for c in marks.get(name) or () if c in kinds])}
-
-
-def watched_as_learnt(history: History) -> History:
-    """Without what the watched columns were like in troubled periods, unless nothing else is known of one."""
-    unlearnt, clock = history.ledger.unlearnt, time_column(history.by)
-    if not unlearnt:
-        return history
-
-    def troubled(name: str) -> set[str]:
-        watched, mark = history.periods[name].profile.watched, unlearnt.get(name, ())
-        return {
-            c for c, w in watched.items() if w.kind != "span" and (c != clock if mark is None else c in mark)
-        }
-
-    known = {c for name, own in history.periods.items() for c in own.profile.watched.keys() - troubled(name)}
-    return replace(
-        history, periods={n: unwatching(own, troubled(n) & known) for n, own in history.periods.items()}
-    )
 
 
 def as_learnt(history: History) -> Summary:
@@ -162,15 +146,13 @@ def as_learnt(history: History) -> Summary:
 def _as_if_usual(history: History, columns: Collection[str]) -> Array:
     """The readings, with usual ones where the latest period was held against these columns' old level."""
     ledger, latest = history.ledger, next(reversed(history.periods.values()))
-    value, learnt = ledger.readings.value.copy(), ~ledger.marked(ledger.unlearnt)[:-1]
+    value, learnt = ledger.readings.value.copy(), ~ledger.marked(ledger.excluded)[:-1]
     labels = dict(zip(latest.schema.categorical, latest.profile.labels, strict=True))
     for i, measure in enumerate(ledger.readings.measures):
-        if measure.kind in (*AGAINST_EARLIER, *BEYOND_EARLIER) and measure.rests_on(columns):
+        if kind_of(measure).relative and rests_on(measure, columns):
             past = value[:-1, i][learnt[:, i] & np.isfinite(value[:-1, i])][-history.calendar.lasting :]
             usual = np.median(past) if len(past) else np.nan
-            if fewest := BEYOND_EARLIER.get(
-                measure.kind
-            ):  # labels so scarce will be new or rare next time too
+            if fewest := SCARCE.get(measure.kind):
                 scarce = sum(rows for rows in labels.get(measure.columns[0], {}).values() if rows < fewest)
                 usual = np.maximum(usual, np.arcsin(np.sqrt(scarce / latest.rows)))
             value[-1, i] = np.minimum(value[-1, i], usual)
@@ -178,7 +160,7 @@ def _as_if_usual(history: History, columns: Collection[str]) -> Array:
 
 
 def _teaching(history: History, subjects: Collection[str]) -> list[str]:
-    marks = ((name, history.ledger.unlearnt.get(name, ())) for name in history.periods)
+    marks = ((name, history.ledger.excluded.get(name, ())) for name in history.periods)
     return [name for name, mark in marks if mark is not None and {*mark}.isdisjoint(subjects)]
 
 
@@ -192,7 +174,7 @@ def _newest(history: History, keep: int | None) -> History:
     if keep is None:
         return history
     kept = set(list(history.periods)[-keep:])
-    marks = [mark or () for name, mark in history.ledger.unlearnt.items() if name in kept]
+    marks = [mark or () for name, mark in history.ledger.excluded.items() if name in kept]
     for subjects in {(), *((subject,) for mark in marks for subject in mark)}:
         kept.update(_teaching(history, subjects)[-(keep - keep // 3) :])
     return without_periods(history, history.periods.keys() - kept)

@@ -5,81 +5,114 @@ from dataclasses import field, replace
 
 import numpy as np
 
-from mmdcli.metrics.export import export_readings
-from mmdcli.metrics.features import Fitted
-from mmdcli.metrics.instruments import Instruments, Meter, Sums
-from mmdcli.metrics.precedent import SAMPLE_ROWS, Precedent
-from mmdcli.metrics.readings import Readings
+from mmdcli.findings import own_subject
+from mmdcli.metrics.features import FeatureMeans
+from mmdcli.metrics.past import SAMPLE_ROWS, Past, Precedent
+from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.metrics.table import Meter, every_metric, kind_of, rests_on
 from mmdcli.records import record
-from mmdcli.refset.calendar import Calendar
-from mmdcli.refset.log import own_subject
+from mmdcli.refset.calendar import Calendar, covering, span
 from mmdcli.stats.frame import Array, Frame, Schema
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.state import State
-from mmdcli.stats.summary import Summary, pooled_sample, sample_rows
+from mmdcli.stats.summary import Summary, Sums, pooled_sample, sample_rows
 
 Marks = Mapping[str, tuple[str, ...] | None]
-"""For some periods, the columns that a mark applies to. None is every measure, the export's own included."""
+"""For some periods, the subjects that a mark applies to. None is every measure, the export's own included."""
 
-EveryRow = Callable[[Meter], Mapping[str, Sums]]
-"""Reads every row of the new periods."""
+EveryRow = Callable[[Meter], Mapping[str, Mapping[str, Sums]]]
+"""Reads every row of some periods, and gives each one's sums."""
+
+# The metrics that a file of format 2 has every reading of. It does not list them.
+FORMAT_2_METRICS = (
+    "export",
+    "effects",
+    "relations",
+    "extremes",
+    "means",
+    "zeros",
+    "shape",
+    "invariants",
+    "labels",
+)
 
 
 @record
 class Ledger:
     periods: tuple[str, ...] = ()  # one for each row of the readings
-    readings: Readings = field(default_factory=lambda: Readings.of((), 0, 0, 0).take([]))
-    instruments: Instruments = field(default_factory=Instruments)
+    readings: Readings = field(default_factory=lambda: Readings.beside([]).take([]))
+    metrics: tuple[str, ...] = ()  # that were read in all of the periods
+    features: FeatureMeans | None = None
     undated: float = 0.0  # the usual share of rows that have no time
-    unlearnt: Marks = field(default_factory=dict)  # kept, but no forecast learns from them
+    excluded: Marks = field(default_factory=dict)  # kept, but no forecast learns from them
     accepted: Marks = field(default_factory=dict)  # the level in this period is the normal one from then on
+
+    def meter(self, rows: Frame, scale: float | None = None) -> Meter:
+        """It goes on with this ledger's measures. The families need every column of their fit."""
+        own = Meter.of(rows, self.readings.measures, scale)
+        fits = self.features is not None and self.features.features.schema == rows.schema
+        return Meter((*own.metrics, self.features)) if self.features and fits else own
 
     def marked(self, marks: Marks) -> Array:
         """(periods, measures). A mark on a column reaches the joint measures, which depend on it."""
         flags, measures = np.zeros(self.readings.value.shape, bool), self.readings.measures
-        tested = {column for measure in measures for column in measure.columns}
+        named = {column for measure in measures for column in measure.columns}
         for t, name in enumerate(self.periods):
             if name in marks:
-                columns = tested.intersection((mark := marks[name]) or ())
-                flags[t] = mark is None or [m.rests_on(columns) or own_subject(m) in mark for m in measures]
+                columns = named.intersection((mark := marks[name]) or ())
+                flags[t] = mark is None or [rests_on(m, columns) or _own(m) in mark for m in measures]
         return flags
 
+    def precedent(self, periods: Mapping[str, Summary], schema: Schema) -> Precedent:
+        """Of those that teach, or of all if none does."""
+        found = Precedent(schema)
+        for name in [name for name in periods if self.teaches(name)] or periods:
+            found.add(periods[name].select(schema), self.excluded.get(name) or ())
+        return found
+
     def teaches(self, period: str) -> bool:
-        return self.unlearnt.get(period, ()) is not None
+        return self.excluded.get(period, ()) is not None
 
     def renamed(self, names: Mapping[str, str]) -> "Ledger":
-        """Old names to new. The families are fitted afresh when it is next recorded."""
-        old = self.instruments
-        segments = tuple((names.get(column, column), label) for column, label in old.segments)
-        pairs = tuple((names.get(a, a), names.get(b, b)) for a, b in old.pairs)
-        instruments = Instruments(segments, pairs, tuple(habit.renamed(names) for habit in old.habits))
+        def marks(kind: Marks) -> Marks:
+            return {period: own and tuple(names.get(c, c) for c in own) for period, own in kind.items()}
+
         readings = replace(self.readings, measures=tuple(m.renamed(names) for m in self.readings.measures))
-        marks = (
-            {period: columns and tuple(names.get(c, c) for c in columns) for period, columns in kind.items()}
-            for kind in (self.unlearnt, self.accepted)
-        )
-        return Ledger(self.periods, readings, instruments, self.undated, *marks)
+        return replace(self, readings=readings, excluded=marks(self.excluded), accepted=marks(self.accepted))
 
     def state(self) -> State:
-        marks = {"unlearnt": dict(self.unlearnt), "accepted": dict(self.accepted)}
-        return self.readings.state() | self.instruments.state() | marks | {"undated": self.undated}
+        return self.readings.state() | {
+            "metrics": self.metrics,
+            "families": self.features and self.features.saved(),
+            "undated": self.undated,
+            "unlearnt": dict(self.excluded),
+            "accepted": dict(self.accepted),
+        }
 
     @staticmethod
     def restore(state: State, periods: Collection[str], schema: Schema) -> "Ledger":
-        marks = (
+        excluded, accepted = (
             {p: c if c is None else tuple(c) for p, c in state[key].items()}
             for key in ("unlearnt", "accepted")
         )
         return Ledger(
             tuple(periods),
             Readings.restore(state),
-            Instruments.restore(state, schema),
+            tuple(state.get("metrics", FORMAT_2_METRICS)),
+            state["families"] and FeatureMeans.restore(state["families"], schema),
             state["undated"],
-            *marks,
+            excluded,
+            accepted,
         )
 
+    def lacking(self, schema: Schema) -> set[str]:
+        """The metrics of this release that its periods have not been read with."""
+        served = self.features is not None and self.features.serves(schema)
+        unread = {metric.name for metric in every_metric()}.difference(self.metrics)
+        return unread if served else unread | {FeatureMeans.name}
 
-def recorded(
+
+def measured(
     ledger: Ledger,
     by: str,
     periods: Mapping[str, Summary],
@@ -87,52 +120,52 @@ def recorded(
     seed: int,
     every_row: EveryRow | None = None,
 ) -> Ledger:
-    """The ledger of exactly these periods. Those that are `fresh`, or not in it yet, are measured.
+    """The ledger of exactly these periods, with the readings of every metric.
 
-    `every_row` gives exact sums for those of them that it read whole. The others' samples serve.
+    Those that are `fresh`, or not in it yet, are read with all metrics, and the others with those that it
+    lacks. `every_row` gives exact sums for the periods that it reads whole. The others' samples serve.
     """
     calendar, rng = Calendar.of(list(periods)), generator(seed, "gate")
-    pool, owners = _pool(list(periods.values()), rng)
-    instruments = ledger.instruments.chosen(pool, owners, sum(p.rows for p in periods.values()) / len(pool))
-    refitted = not (instruments.families and instruments.families.serves(pool.schema))
-    if refitted:
-        instruments = replace(instruments, families=Fitted.on(pool, rng))
-    known = ledger.readings.where(
-        lambda m: (
-            not (refitted and m.family)
-            and pool.schema.kinds.keys() >= {*(m.columns if m.family else m.involved)}
-        )
+    pool = _pool(list(periods.values()), rng)
+    lacking, watched = ledger.lacking(pool.schema), {n for p in periods.values() for n in p.profile.watched}
+    refitted, columns = FeatureMeans.name in lacking, {*pool.schema.names, *watched}
+    known = ledger.readings.where(lambda m: columns >= {*m.involved} and not (refitted and m.family))
+    ledger = replace(
+        ledger, readings=known, features=FeatureMeans.on(pool, rng) if refitted else ledger.features
     )
-    meter, held = (
-        instruments.meter(pool),
-        {name: t for t, name in enumerate(ledger.periods) if name not in fresh},
-    )
+    meter = ledger.meter(pool, sum(period.rows for period in periods.values()) / len(pool))
+    held = {name: t for t, name in enumerate(ledger.periods) if name not in fresh}
     sampled = any(not period.whole for name, period in periods.items() if name not in held)
     sums = every_row(meter) if every_row and sampled else {}
-
-    precedent, taught, rows = Precedent(pool.schema), list[int](), []
+    precedent, taught, readings = Precedent(pool.schema), list[int](), []
     for t, (name, period) in enumerate(periods.items()):
-        if name in held:
-            rows.append(known.take([held[name]]))
-            if refitted and (families := instruments.families):
-                again = families.readings(families.sums(period.sample), len(period.sample), period.sample)
-                rows[-1] = Readings.beside([rows[-1], again])
-        else:
-            exact = sums[name] if name in sums and sums[name][0][0, 0] == period.rows else None
-            earlier = pool.take(np.flatnonzero(np.isin(owners, precedent.sound(taught)))[:SAMPLE_ROWS])
-            parts = [export_readings(period, by, calendar.bounds(name)), meter.readings(period, exact)]
-            rows.append(Readings.beside([*parts, precedent.readings(period, earlier)]))
+        readings.append(known.take([held[name]]) if name in held else Readings.beside([]))
+        if lacking or name not in held:
+            own = replace(meter, wanted=frozenset(lacking)) if name in held else meter
+            earlier = pool.take(np.flatnonzero(np.isin(pool.index, precedent.sound(taught)))[:SAMPLE_ROWS])
+            past = precedent.past(earlier) if taught else Past.standing_for(period, known=False)
+            period = covering(period, span(period, by), calendar.bounds(name))
+            readings[-1] = readings[-1].filled(own.read(period, past, sums.get(name)))
         if ledger.teaches(name):
-            precedent.add(period, ledger.unlearnt.get(name) or ())
+            precedent.add(period, ledger.excluded.get(name) or ())
             taught.append(t)
-    marks = ({p: c for p, c in kind.items() if p in periods} for kind in (ledger.unlearnt, ledger.accepted))
-    return Ledger(tuple(periods), Readings.stack(rows), instruments, ledger.undated, *marks)
+    return replace(
+        ledger,
+        periods=tuple(periods),
+        readings=Readings.stack(readings),
+        metrics=tuple(metric.name for metric in every_metric()),
+        excluded={name: mark for name, mark in ledger.excluded.items() if name in periods},
+        accepted={name: mark for name, mark in ledger.accepted.items() if name in periods},
+    )
 
 
-def _pool(periods: list[Summary], rng: np.random.Generator) -> tuple[Frame, Array]:
-    """A uniform sample of all periods, and the position of each row's period."""
+def _own(measure: Measure) -> str | None:
+    return None if measure.columns else own_subject(kind_of(measure).topic)
+
+
+def _pool(periods: list[Summary], rng: np.random.Generator) -> Frame:
+    """A uniform sample of all periods, with the position of each row's period as its index."""
     numbered = [
         replace(p, sample=replace(p.sample, index=np.full(len(p.sample), t))) for t, p in enumerate(periods)
     ]
-    pool = pooled_sample(numbered, sample_rows(periods[0].schema), rng)
-    return pool, pool.index
+    return pooled_sample(numbered, sample_rows(periods[0].schema), rng)

@@ -7,19 +7,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from mmdcli.metrics.readings import Measure
+from mmdcli.findings import STALE
 from mmdcli.records import record
 from mmdcli.stats.state import State
 
-ROWS, REPEATS, TIMES, STALE, JOINT = OWN_SUBJECTS = "(rows)", "(repeats)", "(times)", "(stale)", "(joint)"
 MOST_ENTRIES = 200  # which keeps the file within a size
 IDLE_PERIODS = 3  # beyond those that a mute has left, after which it ends though none was recorded
-
-
-def own_subject(measure: Measure) -> str | None:
-    """None for a measure of columns."""
-    kinds = {"rows": ROWS, "repeats": REPEATS, "starts": TIMES, "ends": TIMES}
-    return None if measure.columns else kinds.get(measure.kind, JOINT)
 
 
 class Entry(NamedTuple):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmdcli.metrics.export import ROWS
+from mmdcli.metrics.table import rests_on
 from mmdcli.refset.history import History, learn
 from mmdcli.refset.ledger import Ledger
 from mmdcli.stats.frame import Array, Frame
@@ -24,7 +25,7 @@ def narrowed(history: History, matching: Callable[[Frame], Array]) -> History:
     # The times are those of all rows, and a segment need not span them.
     readings = own.ledger.readings.where(lambda measure: measure.kind not in ("starts", "ends"))
     readings.value[:, readings.places[ROWS]] += np.log(scales)
-    ledger = replace(own.ledger, readings=readings, unlearnt=old.unlearnt, accepted=old.accepted)
+    ledger = replace(own.ledger, readings=readings, excluded=old.excluded, accepted=old.accepted)
     return replace(own, ledger=ledger)
 
 
@@ -32,5 +33,5 @@ def without_filter(ledger: Ledger, columns: Collection[str]) -> Ledger:
     """Without the measures that any filter on these columns moves."""
     moved = ("rows", "starts", "ends")
     return replace(
-        ledger, readings=ledger.readings.where(lambda m: m.kind not in moved and not m.rests_on(columns))
+        ledger, readings=ledger.readings.where(lambda m: m.kind not in moved and not rests_on(m, columns))
     )

@@ -3,12 +3,13 @@
 import hashlib
 from collections import Counter
 from dataclasses import replace
+from functools import reduce
 from operator import itemgetter
 
 import numpy as np
 
-from mmdcli.stats.frame import Array, Frame
-from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, pooled_sample, sample_rows
+from mmdcli.stats.frame import Frame
+from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, added, pooled_sample, sample_rows
 from mmdcli.stats.watch import Distinct, pooled_watches
 
 LABEL_BYTES = 2_000_000  # for the label counts of all periods together
@@ -54,18 +55,9 @@ def pooled(summaries: list[Summary], rng: np.random.Generator) -> Summary:
         tuple(labels),
         pooled_watches(p.watched for p in profiles),
         Distinct.pooled(copies) if (copies := [p.copies for p in profiles if p.copies]) else None,
+        sums=reduce(added, (p.sums for p in profiles)),
     )
     return Summary(sum(s.rows for s in summaries), sample, profile)
-
-
-def without(whole: Profile, part: Profile, low: Array, high: Array) -> Profile:
-    """The profile of the other rows, whose extremes cannot be had by subtraction."""
-    labels = tuple(dict(counts) for counts in whole.labels)
-    for rest, counts in zip(labels, part.labels, strict=True):
-        for label, count in counts.items():
-            if (left := rest.pop(label, 0) - count) > 0:
-                rest[label] = left
-    return Profile(whole.missing - part.missing, whole.infinite - part.infinite, low, high, labels)
 
 
 def fingerprint(summary: Summary) -> str:

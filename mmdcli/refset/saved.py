@@ -45,8 +45,7 @@ class Saved:
     @property
     def cautions(self) -> tuple[Fact, ...]:
         """What every use of it should say."""
-        kind = "refset.lacks_until_update" if self.history else "refset.lacks"
-        return (fact(kind, parts=", ".join(self.lacking)),) if self.lacking else ()
+        return (fact("refset.lacks", parts=", ".join(self.lacking)),) if self.lacking else ()
 
 
 def as_one_table(content: Summary | History) -> Summary:

@@ -53,6 +53,7 @@ def with_stand_ins(
         low=np.array([column.low for column in numeric], float),
         high=np.array([column.high for column in numeric], float),
         labels=tuple(column.counts or {} for column in categorical),
+        sums={},
     )
     return Summary(period.rows, sample, profile)
 

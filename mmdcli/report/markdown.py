@@ -43,8 +43,12 @@ def render(result: Result) -> str:
 
 
 def _comparison(result: Comparison) -> list[str]:
+    causes = sections.causes(result.findings)
     findings = (
-        escape(f.message) + (" **(drift)**" if f.drift else "") for f in sections.varied(result.findings)
+        escape(lead.message)
+        + " **(drift)**" * lead.drift
+        + "".join(f"\n  - {escape(e.message)}" for e in echoes)
+        for lead, echoes in causes
     )
     blocks = [
         f"## {sections.verdict(result)}",
@@ -55,7 +59,7 @@ def _comparison(result: Comparison) -> list[str]:
         ),
         escape(sections.when(result)),
         *_bullets("Notes", (escape(note.message) for note in result.notes), len(result.notes), "note"),
-        *_bullets("Findings", findings, len(result.findings), "finding"),
+        *_bullets("Findings", findings, len(causes), "finding"),
         # An indented block is code whatever it holds, where a fence could be closed by a column's name.
         *(f"{purpose}\n\n    {line}" for purpose, line in sections.commands(result)),
         *_table(sections.periods(result, _MOST)),

@@ -1,32 +1,30 @@
 """From a draft to the result that a caller gets: first cell values are withheld, then facts are worded."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from mmdcli.facts import Draft, Fact
 from mmdcli.findings import Finding
-from mmdcli.report.hiding import hidden
+from mmdcli.report.facts import hidden, spelled
 from mmdcli.report.sentences import sentence, sentences
 from mmdcli.report.sentences.bound import meaning
+from mmdcli.report.times import timed
 from mmdcli.results.base import plain
 
 T = TypeVar("T")
 
 
-def worded(result: Draft[T], hide_rows: bool = False) -> T:
-    return _in_words(hidden(result) if hide_rows else result)
+def worded(result: Draft[T], hide_rows: bool = False, time_columns: Collection[str] = ()) -> T:
+    return _in_words(timed(hidden(result) if hide_rows else spelled(result), time_columns))
 
 
 def finding(fact: Fact) -> Finding:
-    silenced = "".join(f"({why}) " for why in ("muted", "accepted") if fact.figures.get(why))
-    return Finding(
-        fact.topic,
-        fact.columns,
-        plain(fact.figures),
-        plain(fact.examples),
-        fact.drift,
-        message=silenced + sentence(fact),
-    )
+    """As a result gives it: of a kind without its variant, in plain values, and with its message."""
+    own = fact if isinstance(fact, Finding) else Finding(fact.kind, fact.columns, strength=0.0)
+    message = f"({own.excuse}) " * bool(own.excuse) + sentence(fact)
+    figures, examples = plain(fact.figures), plain(fact.examples)
+    return replace(own, kind=fact.topic, figures=figures, examples=examples, message=message)
 
 
 def _in_words(value: Any) -> Any:

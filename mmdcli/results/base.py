@@ -17,6 +17,8 @@ def plain(value: Any) -> Any:
             {"schema_version": SCHEMA_VERSION, "command": value.command} if isinstance(value, Result) else {}
         )
         return head | {f.name.rstrip("_"): plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

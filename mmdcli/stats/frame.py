@@ -162,3 +162,10 @@ class Frame:
             labels=tuple(self.labels[i] for i in self.schema.positions(schema, "categorical")),
             vectors=tuple(self.vectors[i] for i in self.schema.positions(schema, "vector")),
         )
+
+
+def rows_by_label(labels: Labels | None) -> dict[str, Array]:
+    if labels is None:
+        return {}
+    groups = np.split(np.argsort(labels.codes, kind="stable"), np.cumsum(np.bincount(labels.codes + 1))[:-1])
+    return {name: rows for name, rows in zip(labels.names, groups[1:], strict=False) if len(rows)}

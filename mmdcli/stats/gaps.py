@@ -76,17 +76,27 @@ def cell_gap(before: Array, after: Array) -> Gaps:
     return Gaps(raw.round(12), errors.sum(axis=1) / np.sqrt(2 * np.pi), spread)
 
 
-def chance_of_split(before: Array | int, n: int, after: Array | int, m: int) -> Array:
+def chance_of_split(before: Array | int, n: Array | int, after: Array | int, m: Array | int) -> Array:
     """About how often `before` of n rows and `after` of m would differ so much by chance.
 
     This is the Chernoff bound exp(−G/2), with G the likelihood-ratio statistic of the 2 × 2 table.
     """
 
-    def log_likelihood(count: Array | int, rows: int) -> Array:
+    def log_likelihood(count: Array | int, rows: Array | int) -> Array:
         return np.sum([k * np.log(np.maximum(k, 1) / rows) for k in (count, rows - count)], axis=0)
 
     apart = log_likelihood(before, n) + log_likelihood(after, m)
     return np.exp(np.clip(log_likelihood(before + after, n + m) - apart, -700, 0))
+
+
+def chance_of_shares(
+    before: Array | float, n: Array | float, after: Array | float, m: Array | float
+) -> Array:
+    """The same for shares, in whole rows that are rounded toward each other: a fraction is no evidence."""
+    rows, others, gained = np.maximum(np.rint(n), 1), np.maximum(np.rint(m), 1), np.greater(after, before)
+    old = np.where(gained, np.ceil(before * rows - 1e-6), np.floor(before * rows + 1e-6))
+    new = np.where(gained, np.floor(after * others + 1e-6), np.ceil(after * others - 1e-6))
+    return np.where((new / others > old / rows) == gained, chance_of_split(old, rows, new, others), 1.0)
 
 
 def normal_bound(alpha: float, tests: int) -> float:

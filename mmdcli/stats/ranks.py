@@ -115,3 +115,8 @@ def own_ranks(numbers: Array) -> Array:
         order = known[np.argsort(values[known])]  # a search for sorted values is several times faster
         row[order] = mid_ranks(values[order], values[order])
     return ranks
+
+
+def far_reach(ends: Array, centre: Array, least: Array) -> Array:
+    """A number is far out beyond an end of its column by three times that end's distance from the centre."""
+    return 3 * np.fmax(np.abs(ends - centre), least)

@@ -1,7 +1,8 @@
 """What is known of a table after one read: exact counts and ranges, and a uniform sample of its rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +22,22 @@ def sample_rows(schema: Schema) -> int:
     return min(65_536, max(65_536 * 20 // width, min(4_096, 8_192_000 // width)))
 
 
+class Sums(NamedTuple):
+    """The state of a metric."""
+
+    columns: tuple[str, ...]
+    values: Array
+
+
+def added(a: Mapping[str, Sums], b: Mapping[str, Sums]) -> dict[str, Sums]:
+    """The states that both have."""
+    both = (name for name, own in a.items() if name in b and b[name].columns == own.columns)
+    return {name: Sums(a[name].columns, a[name].values + b[name].values) for name in both}
+
+
 @record
 class Profile:
-    """Exact figures over every row."""
+    """Exact figures over every row: the states of the metrics. Those that others read too have a field."""
 
     missing: Array  # rows, for each of the schema's names
     infinite: Array  # this and the next two: for each numeric column
@@ -34,6 +48,8 @@ class Profile:
     watched: Mapping[str, Watch] = field(default_factory=dict)
     copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
     contents: Contents | None = None  # a refset with periods has none
+    sums: Mapping[str, Sums] = field(default_factory=dict)  # by metric
+    covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
 
     @staticmethod
     def of(frame: Frame) -> "Profile":
@@ -57,6 +73,7 @@ class Profile:
             np.fmin(self.low, other.low),
             np.fmax(self.high, other.high),
             tuple(map(_added, self.labels, other.labels)),
+            sums=added(self.sums, other.sums),
         )
 
 
@@ -99,15 +116,13 @@ class Summary:
         return Summary(
             self.rows,
             self.sample.select(schema),
-            Profile(
-                profile.missing[self.schema.positions(schema, "names")],
-                profile.infinite[numeric],
-                profile.low[numeric],
-                profile.high[numeric],
-                tuple(profile.labels[i] for i in self.schema.positions(schema, "categorical")),
-                profile.watched,
-                profile.copies,
-                profile.contents,
+            replace(
+                profile,
+                missing=profile.missing[self.schema.positions(schema, "names")],
+                infinite=profile.infinite[numeric],
+                low=profile.low[numeric],
+                high=profile.high[numeric],
+                labels=tuple(profile.labels[i] for i in self.schema.positions(schema, "categorical")),
             ),
         )
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mmdcli.facts import Fact, fact
+from mmdcli.findings import Finding
 from mmdcli.results.base import Statistic
 from mmdcli.stats.bounds import independent_rows
 from mmdcli.stats.repeats import repeated_rows
@@ -75,10 +76,10 @@ def assure(
 
 def _faults(verdict: Verdict, tested: Sequence[str], copied: Copied, margin: float) -> list[Fact]:
     """Differences that more rows would not excuse: of the schema, of a watched column, or in repeats."""
-    found = [
+    found: list[Fact] = [
         finding
         for finding in verdict.findings
-        if finding.drift and (finding.topic == "schema" or not set(finding.columns) <= set(tested))
+        if finding.drift and (finding.rule in ("schema", "rule") or not set(finding.columns) <= set(tested))
     ]
     return found + ([copied.repeats] if copied.repeats and copied.overlap.surplus > margin else [])
 
@@ -94,9 +95,11 @@ def _with_sameness(verdict: Verdict, found: Sameness) -> Verdict:
     unseen = found.answer == "different" and not verdict.drift  # by the ordinary test
     return replace(
         verdict,
-        findings=(replace(found.reason, drift=True),) * unseen + verdict.findings,
+        findings=(Finding(found.reason.kind, found.reason.columns, found.reason.figures, drift=True),)
+        * unseen
+        + verdict.findings,
         drift=verdict.drift or found.answer == "different",
-        rule="sameness",
+        rule="rule" if verdict.rule == "rule" else "sameness",
         reason=found.reason,
         columns=tuple(sorted(columns, key=lambda column: not column.drift)),
     )

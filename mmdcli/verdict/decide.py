@@ -1,153 +1,183 @@
-"""Drift or not, by which rule, and which columns are to blame."""
+"""The one way to a verdict: judge, excuse, and group by cause. There is drift if any finding stands."""
 
 from __future__ import annotations
 
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from mmdcli.facts import Fact
+from mmdcli.facts import Fact, fact
+from mmdcli.findings import JOINT, OWN_SUBJECTS, Finding
+from mmdcli.metrics.table import watched_measures
 from mmdcli.records import record
 from mmdcli.results.base import Watched
 from mmdcli.results.comparison import ColumnResult, FamilyResult
-from mmdcli.stats.checks import CHECKS, RANGE, Checks, outright, run_checks
 from mmdcli.stats.evidence import Evidence
-from mmdcli.stats.frame import Array
-from mmdcli.stats.summary import Summary
-from mmdcli.verdict.by_p_value import rule_by_p_value
-from mmdcli.verdict.findings import check_findings, far_rows_told_once
-from mmdcli.verdict.ruling import Ruling, blamed
+from mmdcli.stats.summary import Summary, is_stand_in
+from mmdcli.verdict.causes import OF_TABLE, Cause, by_cause, subjects_of
+from mmdcli.verdict.excuses import Decisions, excused
+from mmdcli.verdict.judgement import NOTEWORTHY, Judgement
+from mmdcli.verdict.permutation import judge_evidence
 from mmdcli.verdict.thresholds import Thresholds
-from mmdcli.verdict.tolerance import column_tolerances, tolerances_by_name
-from mmdcli.verdict.watch.columns import judge_watched, shared_blame
+from mmdcli.verdict.tolerance import overall_tolerance, tolerances_by_name
+from mmdcli.verdict.two_sample import reading_findings
 
 if TYPE_CHECKING:
-    from mmdcli.refset.history import History
-    from mmdcli.verdict.gate.ruling import Arrival, Gated
+    from mmdcli.verdict.gate.forecast import Forecast
+
+OF_TEST = ("p_value", "tolerance")  # the rules of the permutation test's findings
 
 
 @record
 class Verdict:
     drift: bool
-    rule: str  # p_value, tolerance, limits, check or schema
-    reason: Fact
+    rule: str  # p_value, tolerance, limits, check, schema or rule
+    reason: Fact  # under drift, the first finding
     columns: tuple[ColumnResult, ...]  # worst first
     families: tuple[FamilyResult, ...] = ()
-    findings: tuple[Fact, ...] = ()
-    pairs: tuple[tuple[str, str], ...] = ()  # whose relation changed, worst first
+    findings: tuple[Finding, ...] = ()  # each cause, worst first, and then its echoes
     warnings: tuple[Fact, ...] = ()
     watched: tuple[Watched, ...] = ()
-    gated: Gated | None = None  # period by period, where a forecast decided
+
+    @property
+    def alerts(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.drift]
 
 
 def decide(
     baseline: Summary,
     current: Summary,
     evidence: Evidence,
-    history: History | None,
-    mismatches: tuple[Fact, ...],
+    forecast: Forecast | None,
+    given: Sequence[Finding],
     thresholds: Thresholds,
-    arrival: Arrival | None = None,
+    decisions: Decisions = Decisions(),  # noqa: B008
 ) -> Verdict:
-    """With a history the learnt limits decide, else the p-value. Schema and direct checks apply to both."""
-    schema = baseline.schema
-    known = [*schema.names, *baseline.profile.watched, *(name for m in mismatches for name in m.columns)]
-    tolerances = column_tolerances(schema, thresholds, known)
-    periods = [period.select(schema) for period in history.periods.values()] if history else []
-    watch = judge_watched(baseline, current, periods, thresholds, known)
-    gated = None
-    if history is None:
-        checks = run_checks(baseline, current)
-        allowed = tolerances_by_name([*schema.names, *baseline.sample.blanks], thresholds, known)
-        ruling = rule_by_p_value(baseline, current, evidence, checks, allowed, thresholds)
-        ruling, watch = shared_blame(ruling, watch)
-        certain = outright(baseline, current) & (tolerances < 1)
-        drift = bool(ruling.drift or ruling.alerts.any() or certain.any())
-        notes = _worth_noting(checks, ruling, drift, thresholds)
+    """A forecast decides where there is one, and otherwise the test. `given` findings need no judge."""
+    schema, watched = baseline.schema, baseline.profile.watched
+    names = [*schema.names, *watched, *baseline.sample.blanks]
+    tolerances = tolerances_by_name(names, thresholds, [name for one in given for name in one.columns])
+    tolerances[JOINT] = overall_tolerance(thresholds)
+    if forecast:
+        from mmdcli.verdict.gate.judgement import judge_batch
+
+        judged = judge_batch(forecast, tolerances)
     else:
-        if history.old_limits:
-            from mmdcli.refset.movement import Movement
-            from mmdcli.refset.old_limits import with_usual_range
-            from mmdcli.verdict.legacy.by_limits import rule_by_limits
-            from mmdcli.verdict.legacy.limits import teaching_periods
-
-            baseline, old = with_usual_range(baseline, periods), history.limits_for(schema)
-            batch = Movement.of(baseline, current, old.pairs, history.usual_rows)
-            past = old.past.take(teaching_periods(old.past.rows))
-            ruling = rule_by_limits(batch, past, schema, old.pairs, tolerances, thresholds)
-            ruling, checks = replace(ruling, warnings=history.warnings), batch.checks
-        else:
-            from mmdcli.verdict.gate.ruling import Arrival, rule_by_forecast
-
-            gated = rule_by_forecast(history, current, arrival or Arrival(), tolerances, thresholds)
-            ruling, baseline = gated.ruling, gated.earlier
-            checks = run_checks(baseline, current)
-        certain = outright(baseline, current) & ruling.moved
-        notes = checks.plain | ((checks.share > 0) & (np.arange(len(CHECKS)) == RANGE)[:, None])
-
-    told = {(finding.topic, finding.columns) for finding in ruling.findings}
-    found = check_findings(baseline, current, checks, ruling.alerts, notes, certain)
-    found = [finding for finding in found if (finding.topic, finding.columns) not in told]
-    findings = sorted(
-        [*(replace(m, drift=True) for m in mismatches), *ruling.findings, *watch.findings, *found],
-        key=lambda f: not f.drift,
+        judged = judge_evidence(baseline, current, evidence, tolerances, thresholds.alpha)
+        read = reading_findings(baseline, current, thresholds.alpha, thresholds.group is not None)
+        judged = replace(judged, findings=(*judged.findings, *read))
+    findings = excused([*given, *judged.findings], tolerances, decisions)
+    blamed = {one.subjects[0] for one in findings if one.drift}
+    shown = [one for one in findings if _worth_telling(one, one.subjects[0] in blamed)]
+    unused = {one.family for one in findings if one.excuse} - {one.family for one in findings if one.drift}
+    families = tuple(
+        replace(
+            family,
+            p_value=evidence.family_p.get(family.name),
+            sees=evidence.sees.get(family.name, ""),
+            drift=family.drift and bool(blamed) and family.name not in unused,
+        )
+        for family in judged.families
     )
-    alerted = {finding.columns[0] for finding in watch.findings if finding.drift}
-    certain = certain | np.array([name in alerted for name in schema.names])
-    order = blamed(ruling, schema, certain)
-    rule, reason = _reason(ruling, findings, schema.names[order[0]], bool(mismatches))
-
-    flagged = ruling.flagged | certain
     columns = tuple(
         ColumnResult(
             schema.names[i],
             schema.kinds[schema.names[i]],
             float(evidence.column_p[i]),
-            float(ruling.effects[i]),
-            bool(flagged[i]),
-            float(ruling.limits[i]) if ruling.limits[i] >= 0 else None,
+            float(judged.effects[i]),
+            False,
+            float(judged.limits[i]) if judged.limits[i] >= 0 else None,
+            muted=schema.names[i] in decisions.muted,
         )
-        for i in order
+        for i in (-judged.priority).argsort(kind="stable").tolist()
     )
-    families = tuple(
-        replace(family, p_value=evidence.family_p.get(family.name), sees=evidence.sees.get(family.name, ""))
-        for family in ruling.families
+    compared = (
+        one for one in watched_columns(baseline) if one.name in {c.name for c in watched_columns(current)}
     )
-    drift = bool(ruling.drift or any(finding.drift for finding in findings))
-    return Verdict(
-        drift,
-        rule,
-        reason,
-        columns,
-        families,
-        far_rows_told_once(findings),
-        ruling.pairs,
-        ruling.warnings,
-        watch.columns,
-        gated,
+    own = tuple(replace(column, muted=column.name in decisions.muted) for column in compared)
+    calm = Verdict(False, *_why_none(judged, findings), columns, families, (), judged.warnings, own)
+    return with_findings(calm, shown)
+
+
+def with_findings(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
+    """Grouped by cause, worst first, with the columns that they blame and the reason that they give."""
+    causes = by_cause(findings)
+    blamed = {name for cause in causes for name in _blamed(cause)}
+    alerts = [one for one in findings if one.drift and one.topic not in OF_TABLE]
+    certain = {one.subjects[0] for one in alerts if math.isinf(one.strength)}
+    apart = Counter(name for one in alerts if one.topic == "pair" for name in one.columns)
+
+    def worst(column: ColumnResult) -> tuple[bool, bool, int]:
+        own = column.name in blamed
+        return not own, not (own and column.name in certain), 0 if own else -apart[column.name]
+
+    columns = tuple(replace(c, drift=c.name in blamed) for c in sorted(verdict.columns, key=worst))
+    places = {column.name: i for i, column in enumerate(columns)}
+
+    def order(cause: Cause) -> tuple[bool, int, float]:
+        lead = cause.lead
+        if lead.topic in OF_TABLE:
+            return not lead.drift, 0, OF_TABLE.index(lead.topic)
+        if cause.subject in OWN_SUBJECTS:
+            return not lead.drift, 3 if cause.subject == JOINT else 1, 0
+        if lead.topic == "pair" and lead.effect:  # ahead of the columns that moved less
+            less = (
+                i
+                for i, c in enumerate(columns)
+                if not c.drift or (c.p_value < 0.05 and c.effect < lead.effect)
+            )
+            return not lead.drift, 2, next(less, len(columns)) - 0.5
+        return not lead.drift, 2, places.get(cause.subject, -1)
+
+    ordered = [replace(f, echo=i > 0) for c in sorted(causes, key=order) for i, f in enumerate(c.findings)]
+    watched = tuple(replace(column, drift=column.name in blamed) for column in verdict.watched)
+    verdict = replace(verdict, columns=columns, findings=tuple(ordered), watched=watched)
+    if not verdict.alerts:
+        return verdict
+    first, tested = ordered[0], [one.rule for one in verdict.alerts if one.rule in OF_TEST]
+    rule = tested[0] if tested and first.rule == "check" else first.rule
+    return replace(verdict, drift=True, rule=rule, reason=first)
+
+
+def watched_columns(summary: Summary) -> tuple[Watched, ...]:
+    """Those that are left out. A tested column may have measures too, such as its marks."""
+    return tuple(
+        Watched(name, watch.kind, measures)
+        for name, watch in summary.profile.watched.items()
+        if (measures := watched_measures(watch))
+        and (name not in summary.schema.kinds or is_stand_in(summary, name))
     )
 
 
-def _reason(ruling: Ruling, findings: list[Fact], first: str, mismatched: bool) -> tuple[str, Fact]:
-    """The rule and its reason, which blames no column ahead of the one that is listed `first`."""
-    failed = [finding for finding in findings if finding.drift]
-    if mismatched:
-        return "schema", failed[0]
-    # A short export makes columns look moved, so its row count is the better reason.
-    if failed and failed[0].topic in ("rows", "repeats", "times", "stale") and not failed[0].columns:
-        return "check", failed[0]
-    own = [finding for finding in failed if finding.columns == (first,)]
-    if (own and ruling.yields_to_check(first)) or (failed and not ruling.drift):
-        return "check", (own or failed)[0]
-    return ruling.rule, ruling.reason
+def _worth_telling(finding: Finding, blamed: bool) -> bool:
+    """A faint reading only helps to explain its column's drift. A tolerance is there to spare the reader."""
+    if finding.excuse == "tolerated":
+        return finding.rule == "check"
+    return finding.drift or blamed or finding.strength >= NOTEWORTHY
 
 
-def _worth_noting(checks: Checks, ruling: Ruling, drift: bool, thresholds: Thresholds) -> Array:
-    """The checks to mention though they do not alert: few if all is quiet, more to explain drift."""
-    level = np.where(ruling.moved, thresholds.alpha, thresholds.alpha / (3 * len(ruling.moved)))
-    if thresholds.group is not None:
-        level = np.where(ruling.moved, level, -1)
-    notes = checks.plain | (checks.chance <= (level if drift else level / 10))
-    notes[RANGE] |= drift | (checks.chance[RANGE] <= thresholds.alpha / 10)
-    return notes & (checks.share > 0)
+def _blamed(cause: Cause) -> set[str]:
+    """Of two columns that came apart, neither is. Nor is one that only echoes the cause within a segment."""
+    alerts = (one for one in cause.findings if one.drift and one.topic not in OF_TABLE)
+    return {
+        one.subjects[0]
+        for one in alerts
+        if one.topic == "mix"
+        or (one.subjects[0] == cause.subject and (one.topic != "pair" or not one.columns[1:]))
+    }
+
+
+def _why_none(judged: Judgement, findings: Sequence[Finding]) -> tuple[str, Fact]:
+    for excuse in ("muted", "accepted"):
+        if quiet := [one for one in findings if one.excuse == excuse]:
+            return judged.rule, fact("silenced", *subjects_of(quiet), why=excuse)
+    tolerated = [
+        one
+        for one in findings
+        if one.excuse and one.columns and (one.rule != "check" or judged.rule != "p_value")
+    ]
+    if largest := max(tolerated, key=lambda one: one.effect or 0, default=None):
+        return "tolerance", fact("within.tolerance", largest.columns[0], effect=largest.effect)
+    return judged.rule, judged.reason

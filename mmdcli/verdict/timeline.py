@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mmdcli.facts import Fact, fact
+from mmdcli.findings import Finding
 from mmdcli.records import record
 from mmdcli.stats.evidence import Evidence
 from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import Verdict, decide
 from mmdcli.verdict.thresholds import Thresholds
-from mmdcli.verdict.watch.columns import judge_watched
 
 if TYPE_CHECKING:
-    from mmdcli.refset.history import History
-    from mmdcli.verdict.gate.ruling import Gated
+    from mmdcli.verdict.gate.forecast import Forecast
 
 WHOLE = ""  # stands for a column, where an alert names none
 LONG_RUN = 6  # after so many alerts in a row, one quiet period does not yet end the change
@@ -26,7 +25,7 @@ CLEAR_RUN = 0.9  # of a run's periods alert: then the change is plain, and a mer
 
 
 @record
-class Judged:
+class PeriodVerdict:
     """One period."""
 
     name: str
@@ -43,59 +42,50 @@ def by_tests(
     baseline: Summary,
     periods: Mapping[str, Summary],
     tests: Mapping[str, Evidence],
-    history: History | None,
     thresholds: Thresholds,
     parts: int,
-) -> list[Judged]:
+) -> list[PeriodVerdict]:
     """Each period gets one of so many equal `parts` of alpha."""
     strict, judged = replace(thresholds, alpha=thresholds.alpha / parts), []
     for name, period in periods.items():
         if (evidence := tests.get(name)) is None:
-            judged.append(Judged(name, period.rows, fact("timeline.too_few")))
+            judged.append(PeriodVerdict(name, period.rows, fact("timeline.too_few")))
             continue
-        verdict, p_value = decide(baseline, period, evidence, history, (), strict), parts * evidence.p_value
-        if verdict.reason.figures.keys() >= {"p_value", "alpha"}:
-            figures = {**verdict.reason.figures, "p_value": min(p_value, 1), "alpha": thresholds.alpha}
-            verdict = replace(verdict, reason=replace(verdict.reason, figures=figures))
-        named = [column.name for column in verdict.columns if column.drift]
-        named += [*_blamed(verdict.findings), *(name for pair in verdict.pairs for name in pair)]
-        columns = tuple(dict.fromkeys(named or [WHOLE])) if verdict.drift else ()
+        verdict, p_value = decide(baseline, period, evidence, None, (), strict), parts * evidence.p_value
+        columns = _blamed(verdict.findings)
         hints = (
             c.name for c in verdict.columns if c.p_value <= thresholds.alpha and c.effect > (c.limit or 0)
         )
         effects = {column.name: column.effect for column in verdict.columns}
         judged.append(
-            Judged(
+            PeriodVerdict(
                 name, period.rows, verdict.reason, columns, tuple(hints), effects, min(p_value, 1), verdict
             )
         )
     return judged
 
 
-def by_forecast(
-    gated: Gated, periods: Mapping[str, Summary], history: History, verdict: Verdict, thresholds: Thresholds
-) -> list[Judged]:
-    """The gate judged them under one budget. A watched column that alerted is traced to its periods."""
-    schema, judged = gated.earlier.schema, []
-    watched = {column.name for column in verdict.watched if column.drift}
-    past = [period.select(schema) for period in history.periods.values()] if watched else []
-    known, strict = (
-        history.summary().select(schema),
-        replace(thresholds, alpha=thresholds.alpha / len(periods)),
-    )
-    names = [own.name or "" for own in gated.periods] if gated.periods[0].name else periods
-    for name, own in zip(names, gated.periods, strict=False):
-        findings = list(own.findings)
-        if watched and name in periods:
-            found = judge_watched(known, periods[name], past, strict, [*schema.names, *known.profile.watched])
-            findings += [finding for finding in found.findings if finding.columns[0] in watched]
-        reason = next((finding for finding in findings if finding.drift), fact("gate.within"))
-        effects = dict(zip(schema.names, own.effects.tolist(), strict=True))
-        judged.append(Judged(name, own.rows, reason, _blamed(findings), effects=effects))
+def by_forecast(made: Forecast, periods: Mapping[str, Summary], verdict: Verdict) -> list[PeriodVerdict]:
+    """The gate judged them under one budget."""
+    from mmdcli.verdict.gate.judgement import effects_and_limits
+
+    schema, judged = made.earlier.schema, []
+    names = [own.period.name or "" for own in made.periods] if made.periods[0].period.name else periods
+    for name, own in zip(names, made.periods, strict=False):
+        findings = [finding for finding in verdict.findings if finding.period == own.label]
+        quiet = [
+            finding.subjects[0] for finding in findings if finding.excuse == "muted" and not finding.echo
+        ]
+        calm = fact("silenced", *quiet, why="muted") if quiet else fact("gate.within")
+        reason = next((finding for finding in findings if finding.drift), calm)
+        effects = dict(zip(schema.names, effects_and_limits(own.held, schema)[0].tolist(), strict=True))
+        judged.append(
+            PeriodVerdict(name, own.period.summary.rows, reason, _blamed(findings), effects=effects)
+        )
     return judged
 
 
-def onset(periods: Sequence[Judged]) -> int | None:
+def onset(periods: Sequence[PeriodVerdict]) -> int | None:
     """The start of the last stretch, of two periods or more, in which one column alerts more often than not.
 
     Of all starts it is the one with the most alerts, less quiet periods, from there to the end. So a missed
@@ -119,7 +109,6 @@ def onset(periods: Sequence[Judged]) -> int | None:
     return start
 
 
-def _blamed(findings: Sequence[Fact]) -> tuple[str, ...]:
-    return tuple(
-        dict.fromkeys(name for found in findings if found.drift for name in found.columns or [WHOLE])
-    )
+def _blamed(findings: Sequence[Finding]) -> tuple[str, ...]:
+    alerts = (found for found in findings if found.drift and not (found.echo and found.rests_on))
+    return tuple(dict.fromkeys(name for found in alerts for name in found.columns or [WHOLE]))

@@ -282,7 +282,7 @@ def marked(refset, **marks):
 
 def test_unlearnt_periods_never_become_the_level_and_an_accepted_one_does_at_once():
     refset, today = build(WEEKLY.days(range(35), in_cents, range(25, 35))), WEEKLY.day(TUESDAY)
-    muted = marked(refset, unlearnt=dict.fromkeys(list(refset.history.periods)[25:], ("price",)))
+    muted = marked(refset, excluded=dict.fromkeys(list(refset.history.periods)[25:], ("price",)))
     assert judge(muted, in_cents(today)).drift and not judge(muted, today).drift
     accepted = marked(build(WEEKLY.days(range(35), in_cents, [34])), accepted={"2024-02-04": ("price",)})
     assert not judge(accepted, in_cents(today)).drift

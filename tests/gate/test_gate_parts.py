@@ -1,5 +1,7 @@
 """The gate's parts against independent answers, and its budget on series with a known distribution."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,10 +10,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.shops import Shop
-from mmdcli.metrics.moments import Moments
+from mmdcli.findings import Condition
+from mmdcli.metrics.means import Means
 from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.refset.calendar import Calendar
 from mmdcli.stats.frame import Frame
+from mmdcli.stats.summary import Summary, Sums
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.replay import Course, replay
 from mmdcli.verdict.gate.series import contrasts, period_markers
@@ -76,12 +80,20 @@ def test_segments_match_pandas():
         Shop().day(0).drop(columns="time").assign(weight=lambda t: (t.weight + 1e9).mask(t.index % 5 == 0))
     )
     frame = Frame.of({name: table[name].to_numpy() for name in table})
-    moments = Moments.around(frame, (("store", "s1"), ("items", "2")))
-    halves = moments.sums(frame.take(slice(100))) + moments.sums(frame.take(slice(100, None)))
-    readings, inside = moments.readings(halves), table.store == "s1"
+    held = [Measure("mean", ("price",), (Condition(*label),)) for label in (("store", "s1"), ("items", "2"))]
+    means, whole = (
+        Means.fit(frame.schema.numeric, frame, held, None),
+        Summary.of(frame, np.random.default_rng(0)),
+    )
+    halves = means.sums(frame.take(slice(100))) + means.sums(frame.take(slice(100, None)))
+    profile = replace(whole.profile, sums={"means": Sums(means.columns, halves)})
+    readings, inside = (
+        means.read(Summary(len(frame), frame.take(slice(1)), profile), None),
+        table.store == "s1",
+    )
 
-    def read(of, *measure):
-        return [array[0, of.places[Measure(*measure)]] for array in of.arrays]
+    def read(of, kind, columns, label):
+        return [array[0, of.places[Measure(kind, columns, (Condition(*label),))]] for array in of.arrays]
 
     weights = table.weight[inside]
     assert read(readings, "mean", ("weight",), ("store", "s1")) == pytest.approx(

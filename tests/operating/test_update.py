@@ -71,20 +71,20 @@ def test_a_corrected_batch_replaces_the_bad_one(gate, fault, days):
     gate.wait(days)
     assert not gate.resend()["drift"]
     history = gate.history
-    assert history.periods["2024-01-17"].rows == len(gate.export(16)) and not history.ledger.unlearnt
+    assert history.periods["2024-01-17"].rows == len(gate.export(16)) and not history.ledger.excluded
 
 
 def test_a_bad_batch_does_not_replace_a_good_one(gate):
     gate.quiet()
     result = gate.resend(heavier)
-    assert result["drift"] and not result["recorded"] and not gate.history.ledger.unlearnt
+    assert result["drift"] and not result["recorded"] and not gate.history.ledger.excluded
 
 
 def test_each_period_of_a_long_batch_is_learnt_or_not_on_its_own(gate):
     gate.export(16).to_parquet("part1.parquet")
     heavier(gate.export(17)).to_parquet("part2.parquet")
     assert gate.again(batch="part*.parquet")["recorded"] == ["2024-01-17", "2024-01-18"]
-    assert gate.history.ledger.unlearnt == {"2024-01-18": ("weight",)}
+    assert gate.history.ledger.excluded == {"2024-01-18": ("weight",)}
 
 
 def test_leaving_a_column_out_does_not_blind_the_gate_on_it(gate):
@@ -108,7 +108,7 @@ def test_periods_by_file(gate):
     gate.quiet(timeless, 2)
     assert not gate.again()["drift"] and len(gate.history.periods) == 12
     result = gate.night(lambda table: heavier(timeless(table)))
-    assert result["drift"] and [*gate.history.ledger.unlearnt] == result["recorded"]
+    assert result["drift"] and [*gate.history.ledger.excluded] == result["recorded"]
     gate.answer(result, "accept")
     gate.quiet(lambda table: heavier(timeless(table)))
     gate.wait(days=1)

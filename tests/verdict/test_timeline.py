@@ -7,7 +7,7 @@ import pytest
 import mmdcli
 from mmdcli.facts import fact
 from mmdcli.report import render
-from mmdcli.verdict.timeline import Judged, onset
+from mmdcli.verdict.timeline import PeriodVerdict, onset
 
 
 def days(start, count, seed=0, rows=60, moved=()):
@@ -53,7 +53,7 @@ BASELINES = {
 def test_the_onset_starts_the_last_lasting_run(marks, expected):
     """# alerts, ? would alone, o alerts in another column, and - could not be judged."""
     periods = [
-        Judged(
+        PeriodVerdict(
             str(i),
             9,
             fact(""),

@@ -16,7 +16,7 @@ from mmdcli.sources.cells.hashes import text_hashes
 from mmdcli.sources.cells.marks import are_marked
 from mmdcli.sources.cells.nested import parsed
 from mmdcli.stats.watch import Distinct
-from mmdcli.verdict.watch.judge import WATCH_LEVEL, watch_findings
+from mmdcli.verdict.two_sample import WATCHED_LEVEL, reading_findings
 from tests.watch import watched_cases as cases
 
 FORMATS = [
@@ -99,11 +99,12 @@ def test_samples_of_unequal_sizes_from_one_source_hold_the_level():
     def watched(seed, rows):
         rng = np.random.default_rng(seed)
         table = pd.DataFrame({name: make(rng, rows) for name, make in NULLS.items()}).assign(x=0.5)
-        return mmdcli.build_refset(table, size=2, threads=1).summary.profile.watched
+        return mmdcli.build_refset(table, size=2, threads=1).summary
 
     tables = [watched(seed, rows) for seed, rows in enumerate([40, 150, 600, 2_000] * 4)]
-    assert all(table.keys() == NULLS.keys() for table in tables)
-    alarms = [watch_findings(a, b, [], {}, alpha=0.01 / WATCH_LEVEL) for a in tables for b in tables]
+    assert all(table.profile.watched.keys() == NULLS.keys() for table in tables)
+    found = (reading_findings(a, b, 0.01 / WATCHED_LEVEL, False) for a in tables for b in tables)
+    alarms = [[finding for finding in own if finding.drift] for own in found]
     assert sum(map(bool, alarms)) <= 0.02 * len(alarms), [fact for found in alarms for fact in found]
 
 

@@ -17,6 +17,7 @@ from mmdcli.columns.scan.sample import Sample
 from mmdcli.columns.scan.watched import WatchedSample
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact
+from mmdcli.metrics.table import Meter
 from mmdcli.metrics.watched.kinds import KINDS
 from mmdcli.records import record
 from mmdcli.sources.cells import arrow
@@ -36,6 +37,11 @@ Place = tuple[int, int] | None
 class Count:
     rows: int
     profile: Profile
+
+    @staticmethod
+    def of(frame: Frame) -> "Count":
+        sums = Meter.for_two_samples(frame).sums(frame)
+        return Count(len(frame), replace(Profile.of(frame), sums=sums))
 
     def merge(self, other: "Count") -> "Count":
         return Count(self.rows + other.rows, self.profile.merge(other.profile))
@@ -193,9 +199,9 @@ def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: B
         with suppress(OSError):  # with no room on disk, the file is parsed again instead
             place = spool.append(pickle.dumps(frame, pickle.HIGHEST_PROTOCOL))
     return SurveyState(
-        Count(len(frame), Profile.of(frame)),
+        Count.of(frame),
         {name: column.seen(file) for name, column in cells.items()},
-        {name: Count(len(rows), Profile.of(frame.take(rows))) for name, rows in periods.items()},
+        {name: Count.of(frame.take(rows)) for name, rows in periods.items()},
         drawn,
         WatchedSample.of(plan, block, written, keys, frame, at_least),
         block.blank_rows,

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mmdcli.explain.columns import retold
 from mmdcli.explain.pool import Pool
-from mmdcli.explain.segments.describe import change_within, likeliest_culprit
+from mmdcli.explain.segments.describe import change_within, likeliest_culprit, misfit, residual_shift
 from mmdcli.explain.segments.locate import LARGEST_SHARE, Place, Search
 from mmdcli.explain.segments.mix import changed_mix
 from mmdcli.explain.segments.probes import probes_of
 from mmdcli.explain.segments.splits import FEW_CODES, Split, likely_splits
-from mmdcli.explain.signals import in_own_units
 from mmdcli.explain.views import CLEAR, share_score
 from mmdcli.facts import Fact, fact
-from mmdcli.findings import Condition
-from mmdcli.stats.answers import ASKED, WITHIN
+from mmdcli.findings import Finding, Segment
+from mmdcli.stats.answers import ASKED, WITHIN, TargetTests
+from mmdcli.stats.frame import Array
 from mmdcli.stats.partition import meets
 from mmdcli.verdict.decide import Verdict
-from mmdcli.verdict.signals import condition_fact, conditions_of, is_signal
 
 SUSPECTS, PAIRS = 6, 2
 OF_RELATIONS = ("segment.residual", "segment.misfit")
@@ -29,39 +29,48 @@ ECHO = 0.8  # two segments are one if this share of the smaller one's rows are i
 
 
 class _Found(NamedTuple):
-    finding: Fact
+    finding: Finding
     place: Place
 
 
 class Locator:
     """Under --group, rows are not independent, so only segments that the test pointed at are named."""
 
-    def __init__(self, pool: Pool, verdict: Verdict, grouped: bool) -> None:
+    def __init__(self, pool: Pool, verdict: Verdict, grouped: bool, target: TargetTests | None) -> None:
         self.pool, self.verdict, self.grouped = pool, verdict, grouped
         self.signals = [finding for finding in verdict.findings if self._searchable(finding)]
         tied = [one for one in self.signals if len(one.columns) > 1 and one.kind != WITHIN]
         self.related = [name for signal in tied for name in signal.columns]
         self.related += [name for one in self.signals if one.kind in ASKED for name in one.columns[:1]]
-        self.related += [name for pair in verdict.pairs[:PAIRS] for name in pair]
+        pairs = [one for one in verdict.alerts if one.measure == "relation" and one.columns[1:]]
+        self.related += [
+            name
+            for pair in sorted(pairs, key=lambda one: -(one.effect or 0))[:PAIRS]
+            for name in pair.columns
+        ]
+        self.target = target and target.column
         self.effects = {column.name: column.effect for column in verdict.columns if column.drift}
         self._searches: dict[str, Search] = {}
 
-    def findings(self) -> list[Fact]:
+    def findings(self) -> list[Finding]:
         """The verdict's, with each signal placed or put in its column's units."""
         blanks = self.pool.frame.schema.blanks
         watched = [column.name for column in self.verdict.watched if column.drift and column.name in blanks]
         named = dict.fromkeys([*self.effects, *self.related, *watched])
-        suspects = [name for name in named if self._plain(name)][:SUSPECTS]
+        muted = {column.name for column in self.verdict.columns if column.muted}
+        suspects = [name for name in named if self._plain(name) and name not in muted][:SUSPECTS]
         mixes = {name: mix for name in suspects if (mix := self._mix(name))}
         found = [one for name in suspects if name not in mixes for one in self._placed(name)]
         if found and all(one.finding.kind in OF_RELATIONS for one in found):
             place = max((one.place for one in found), key=lambda place: place.score)
-            if (culprit := likeliest_culprit(self.pool, place.rows)) and culprit not in suspects:
+            if (culprit := likeliest_culprit(self.pool, place.rows)) and culprit not in (*suspects, *muted):
                 found += self._placed(culprit, place.conditions)
         found = _without_echoes(found)
         findings = [one.finding for one in found]
         for finding in self.verdict.findings:
-            if not self._searchable(finding):
+            if finding.family == "columns" and (mix := mixes.get(finding.columns[0])):
+                findings.append(replace(finding, rests_on=mix.rests_on))
+            elif not self._searchable(finding):
                 findings.append(finding)
             elif self._is_news(finding, found):
                 findings.append(self._signal(finding))
@@ -73,7 +82,8 @@ class Locator:
 
     def search(self, column: str) -> Search:
         if column not in self._searches:
-            others = [split for split in self.splits if column not in split.columns]
+            # An input that seems to have changed within the target's labels shows that the target did.
+            others = [split for split in self.splits if split.columns.isdisjoint({column, self.target})]
             own = probes_of(self.pool, column, column in self.related)
             self._searches[column] = Search(self.pool, column, own, others)
         return self._searches[column]
@@ -81,14 +91,14 @@ class Locator:
     def _plain(self, column: str) -> bool:
         return self.pool.frame.schema.kinds.get(column) in ("numeric", "categorical")
 
-    def _searchable(self, finding: Fact) -> bool:
+    def _searchable(self, finding: Finding) -> bool:
         """A signal that speaks of numbers and labels only."""
-        if not is_signal(finding) or not finding.columns:
+        if finding.kind != finding.family or not (finding.drift and finding.columns):
             return False
-        return all(map(self._plain, [finding.columns[0], *(one.column for one in conditions_of(finding))]))
+        return all(map(self._plain, [finding.columns[0], *(one.column for one in finding.segment)]))
 
-    def _placed(self, column: str, *more: tuple[Condition, ...]) -> list[_Found]:
-        hints = [conditions_of(signal) for signal in self.signals if column in signal.columns]
+    def _placed(self, column: str, *more: Segment) -> list[_Found]:
+        hints = [signal.segment for signal in self.signals if column in signal.columns]
         hints = [hint for hint in (*hints, *more) if hint and all(one.column != column for one in hint)]
         if not (hints or any(column not in s.columns for s in self.splits)) or not self.search(column).probes:
             return []
@@ -108,42 +118,48 @@ class Locator:
         ]
         return any(len(np.unique(self.pool.numbers(name))) > FEW_CODES for name in numbers)
 
-    def _within(self, column: str, place: Place, places: Sequence[Place] = ()) -> Fact:
+    def _within(self, column: str, place: Place, places: Sequence[Place] = ()) -> Finding:
         own = self.search(column).probes
         change = change_within(self.pool, column, own, place.rows) if own else fact("segment.other", column)
         figures = {
-            "conditions": tuple(map(condition_fact, place.conditions)),
             "share": float(place.rows[self.pool.split :].mean()),
             "elsewhere": "unchecked" if not places else "unchanged" if place.alone else "changed",
             "others": max(len(places) - 1, 0),
         }
-        return replace(change, figures={**change.figures, **figures}, drift=True)
+        return self._told(replace(change, figures={**change.figures, **figures}), segment=place.conditions)
 
-    def _is_news(self, signal: Fact, found: Sequence[_Found]) -> bool:
+    def _told(self, account: Fact, segment: Segment = (), rests_on: tuple[str, ...] = ()) -> Finding:
+        """On the evidence of the alert that put its column under suspicion."""
+        alerts = [one for one in self.verdict.alerts if one.columns]
+        alert = next((one for one in alerts if account.columns[0] in one.columns), alerts[0])
+        return replace(retold(alert, account), segment=segment, rests_on=rests_on, family="")
+
+    def _is_news(self, signal: Finding, found: Sequence[_Found]) -> bool:
         """Whether the segments that were found leave something of this signal untold."""
         own = [one.place for one in found if not {*one.finding.columns}.isdisjoint(signal.columns)]
         if signal.kind in ASKED:
-            return all(place.conditions != conditions_of(signal) for place in own)
+            return all(place.conditions != signal.segment for place in own)
         if not own:  # a residual is upset by whatever happened in its segment
-            echo = any(one.place.conditions == conditions_of(signal) for one in found)
+            echo = any(one.place.conditions == signal.segment for one in found)
             return not (echo and len(signal.columns) > 1)
-        if any(place.alone for place in own) or not (conditions := conditions_of(signal)):
+        if any(place.alone for place in own) or not (conditions := signal.segment):
             return False
         rows = meets(self.pool.frame, conditions)
         return not any((place.rows & rows).sum() > rows.sum() / 4 for place in own)
 
-    def _signal(self, signal: Fact) -> Fact:
+    def _signal(self, signal: Finding) -> Finding:
         """Its segment stays only if the other rows show no change, for it may be just the clearest case."""
-        conditions = conditions_of(signal)
+        conditions = signal.segment
         column, rows = signal.columns[0], meets(self.pool.frame, conditions)
         if conditions and signal.kind != WITHIN and self._changed_outside(column, conditions):
-            figures = {name: value for name, value in signal.figures.items() if name != "conditions"}
-            return in_own_units(replace(signal, figures=figures, examples={}), self.pool, True)
-        if conditions and signal.figures["measure"] in OF_OWN_VALUES:
+            return _measured(
+                replace(signal, segment=(), examples={}, observed=None, expected=None), self.pool, True
+            )
+        if conditions and signal.measure in OF_OWN_VALUES:
             return self._within(column, Place(conditions, rows, 0.0, False))
-        return in_own_units(signal, self.pool, rows)
+        return _measured(signal, self.pool, rows)
 
-    def _changed_outside(self, column: str, conditions: tuple[Condition, ...]) -> bool:
+    def _changed_outside(self, column: str, conditions: Segment) -> bool:
         split, search = Split.around(self.pool, conditions), self.search(column)
         if self._recoded(Place(conditions, split.codes == 0, 0.0, False)):
             return True
@@ -163,9 +179,29 @@ class Locator:
         moved = [name for name, effect in self.effects.items() if name != column and effect > least[name]]
         return [split for name in moved for split in self.splits if split.columns == {name}]
 
-    def _mix(self, column: str) -> Fact | None:
+    def _mix(self, column: str) -> Finding | None:
         causes = self._causes(column) if column in self.effects and not self.grouped else []
-        return changed_mix(self.search(column), causes) if causes and self.search(column).probes else None
+        cause = changed_mix(self.search(column), causes) if causes and self.search(column).probes else None
+        return self._told(fact("mix", column, segment=cause), rests_on=(cause,)) if cause else None
+
+
+def _measured(signal: Finding, pool: Pool, rows: Array | bool) -> Finding:
+    """In its column's own units. The test works on ranks and scores, which say little.
+
+    It gains a `shift` from what the other columns predict, or the shares of rows `beyond` a distance from it.
+    """
+    measure, column = signal.measure, signal.columns[0]
+    if measure == "residual":
+        found = residual_shift(pool, column, rows, "") or misfit(pool, column, rows, "")
+    elif measure.startswith(("misfit", "product")):
+        found = misfit(pool, column, rows, "")
+        shifted = found and measure.startswith("misfit") and residual_shift(pool, column, rows, "")
+        if found and shifted and abs(shifted.figures["shift"]) >= found.figures["beyond"] / 3:
+            found = shifted
+    else:  # missing values and odd pairs are counted in rows already
+        return signal
+    figures = {**signal.figures, **(found.figures if found else {})}
+    return replace(retold(signal, Fact(signal.kind, signal.columns, figures)), measure=measure)
 
 
 def _without_echoes(found: Sequence[_Found]) -> list[_Found]:

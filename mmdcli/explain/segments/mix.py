@@ -9,13 +9,12 @@ from mmdcli.explain.segments.locate import Search
 from mmdcli.explain.segments.probes import OF_RESIDUALS
 from mmdcli.explain.segments.splits import ProbeValues, Split
 from mmdcli.explain.views import CLEAR
-from mmdcli.facts import Fact, fact
 
 LEFT, COVERED = 0.25, 0.9  # the most of the change that may remain, and the least of the rows to check
 TRIED = 2
 
 
-def changed_mix(search: Search, causes: Sequence[Split]) -> Fact | None:
+def changed_mix(search: Search, causes: Sequence[Split]) -> str | None:
     """`causes` are splits by columns that moved more than this one, as a cause must."""
     pool, probes = search.pool, [probe for probe in search.probes if probe.kind not in OF_RESIDUALS]
     search, readings = replace(search, probes=probes), ProbeValues(probes, pool.current)
@@ -32,5 +31,5 @@ def changed_mix(search: Search, causes: Sequence[Split]) -> Fact | None:
             variance
         )
         if checked >= COVERED and accounts and not search.changed(np.ones(len(pool.frame), bool), split):
-            return fact("mix", search.column, segment=split.segments[0][0].column)
+            return split.segments[0][0].column
     return None

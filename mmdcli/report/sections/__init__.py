@@ -5,6 +5,7 @@
 from mmdcli.report.sections.bandwidth import bandwidth_method, bandwidth_title, sweep
 from mmdcli.report.sections.comparison import (
     EFFECT,
+    causes,
     column_figures,
     columns,
     decided_by,
@@ -14,7 +15,6 @@ from mmdcli.report.sections.comparison import (
     more_columns,
     overruled,
     regions,
-    varied,
     verdict,
 )
 from mmdcli.report.sections.jobs import job_findings, job_reason, job_state, jobs, jobs_title, worst_first
@@ -28,7 +28,15 @@ from mmdcli.report.sections.refset import (
     saved_columns,
 )
 from mmdcli.report.sections.rules import rules, saved_rules, suggested_rules
-from mmdcli.report.sections.run import compared, filtered, ignored, inputs, left_out, settings
+from mmdcli.report.sections.run import (
+    compared,
+    filtered,
+    ignored,
+    inputs,
+    left_out,
+    left_out_briefly,
+    settings,
+)
 from mmdcli.report.sections.sameness import effect_bounds, effect_name, equivalence
 from mmdcli.report.sections.score import NEGATIVE, blocks, extremes, matrix, matrix_title, score_title
 from mmdcli.report.sections.segments import labels, more_labels, target, where_tables

@@ -1,6 +1,5 @@
 """The result of `test`: the verdict, the columns, the findings and the witness."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from mmdcli.findings import Finding
@@ -36,7 +35,7 @@ def decided_by(result: Comparison) -> str:
 
 def overruled(result: Comparison) -> str:
     """For the reader who sees a small p-value under a verdict of no drift."""
-    if result.drift or any(finding.figures.get("muted") for finding in result.findings):
+    if result.drift or any(finding.excuse == "muted" for finding in result.findings):
         return ""
     if result.p_value <= result.alpha and result.sameness == "same":
         return "The tables do differ, but by less than the margin."
@@ -52,8 +51,8 @@ def overruled(result: Comparison) -> str:
 
 
 def figures(result: Comparison) -> str:
-    # Where the p-value had a part in the verdict, the reason has just given it.
-    p = "" if result.rule in ("p_value", "tolerance") else f"p = {text.p_value(result.p_value)}, "
+    level = f" (alpha = {result.alpha:g})" * (result.rule in ("p_value", "tolerance"))
+    p = f"p = {text.p_value(result.p_value)}{level}, "
     statistic = f"{result.quantity} = {text.number(result.mmd2)}"
     return f"{p}{statistic}, {result.method} method, seed {result.seed}{rules_held(result)}"
 
@@ -104,15 +103,15 @@ def _flag(drift: bool) -> str:
     return "drift" if drift else "ok"
 
 
-def varied(findings: Sequence[Finding]) -> list[Finding]:
-    """Every column's worst finding before any column's second."""
-    turns: Counter[tuple[str, ...]] = Counter()
-
-    def turn(finding: Finding) -> int:
-        turns[finding.columns] += 1
-        return turns[finding.columns]
-
-    return sorted(findings, key=turn)
+def causes(findings: Sequence[Finding]) -> list[tuple[Finding, list[Finding]]]:
+    """Each finding that tells a cause, with its echoes."""
+    found: list[tuple[Finding, list[Finding]]] = []
+    for finding in findings:
+        if finding.echo and found:
+            found[-1][1].append(finding)
+        else:
+            found.append((finding, []))
+    return found
 
 
 def regions(witness: Witness | None) -> list[tuple[str, Region]]:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from mmdcli.report import text
-from mmdcli.report.sections.comparison import varied
+from mmdcli.report.sections.comparison import causes
 from mmdcli.report.sections.table import Grid, more
 from mmdcli.results.run import JobResult, Run
 
@@ -31,7 +31,7 @@ def job_reason(job: JobResult) -> str:
 
 def job_findings(job: JobResult, most: int) -> list[str]:
     """The worst of those that count as drift, and how many more there are."""
-    findings = varied(job.result.findings) if job.result and job.drift else []
+    findings = [lead for lead, _ in causes(job.result.findings)] if job.result and job.drift else []
     told = [f.message for f in findings if f.drift and f.message != job_reason(job)]
     return [*told[:most], *filter(None, [more(len(told) - most, "finding")])]
 

@@ -1,11 +1,14 @@
 """What a run was given: its inputs and settings, and the columns that it left out."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from mmdcli.report import text
 from mmdcli.report.sections.table import Grid, more
 from mmdcli.results.base import Ignored, Result
 from mmdcli.results.comparison import Comparison
+
+NAMES_SHOWN = 6
 
 
 def filtered(result: Result, side: str) -> str:
@@ -30,6 +33,23 @@ def left_out(column: Ignored, result: Result) -> str:
     """Why, and through what it is watched instead."""
     watched = next((own for own in getattr(result, "watched", ()) if own.name == column.name), None)
     return column.reason + (f"; watched through {', '.join(watched.measures)}" if watched else "")
+
+
+def left_out_briefly(result: Result) -> list[str]:
+    """A line for the columns that are watched instead, and one for the others."""
+    watched, lines = {column.name for column in getattr(result, "watched", ())}, []
+    for label, watching in (("left out but watched", True), ("left out", False)):
+        names = defaultdict(list)
+        for column in result.ignored:
+            names[column.reason] += [column.name] * ((column.name in watched) == watching)
+        if groups := [f"{_few(group, ', ')} ({reason})" for reason, group in names.items() if group]:
+            lines.append(f"{label}: {_few(groups, '; ')}")
+    return lines
+
+
+def _few(items: list[str], separator: str) -> str:
+    rest = len(items) - NAMES_SHOWN
+    return separator.join(items[:NAMES_SHOWN]) + f" and {rest:,} more" if rest > 1 else separator.join(items)
 
 
 def ignored(result: Result, most: int) -> Grid:

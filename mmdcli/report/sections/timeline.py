@@ -25,9 +25,9 @@ def when(result: Comparison) -> str:
     elif result.period:
         parts.append(f"period {result.period}" + (f" ({title})" if (title := _title(result.period)) else ""))
     if result.recent:
-        unlearnt = sum(not period.learnt for period in result.recent)
+        excluded = sum(not period.learnt for period in result.recent)
         parts.append(
-            f"history to {result.recent[-1].name}, with {unlearnt or 'none'} of its last "
+            f"history to {result.recent[-1].name}, with {excluded or 'none'} of its last "
             f"{len(result.recent)} periods set aside"
         )
     return "; ".join(parts)

@@ -1,10 +1,11 @@
 """The words for every kind of fact. Each module has a table from a kind to templates or a function."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from mmdcli.facts import Fact
-from mmdcli.report.hiding import hidden
+from mmdcli.report.facts import hidden, spelled
 from mmdcli.report.sentences import (
     checks,
     findings,
@@ -48,7 +49,7 @@ SENTENCES: dict[str, Words] = {
 
 
 def sentence(fact: Fact, hide_rows: bool = False) -> str:
-    shown = hidden(fact) if hide_rows else fact
+    shown = hidden(fact) if hide_rows else spelled(fact)
     shown = replace(shown, figures={name: _inner(name, part, shown) for name, part in shown.figures.items()})
     words = SENTENCES.get(shown.kind) or SENTENCES.get(shown.kind.removeprefix(shown.topic), findings.signal)
     if callable(words):
@@ -60,7 +61,11 @@ def _inner(name: str, part: object, of: Fact) -> object:
     """A `finding` or a `detail` within a fact is worded first. A detail does not repeat the column's name."""
     if not isinstance(part, Fact) or name not in ("finding", "detail"):
         return part
-    return sentence(part).removeprefix(f"{of.columns[0]}: " if name == "detail" else "")
+    return (
+        re.sub(f"^{re.escape(of.columns[0])}(: | is )", "", sentence(part))
+        if name == "detail"
+        else sentence(part)
+    )
 
 
 def sentences(facts: Iterable[Fact], hide_rows: bool = False) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from mmdcli.report.sentences.templates import Words, fill
 WEAK = 0.2  # a correlation that nobody would notice
 SLIGHT = 0.02  # a change in one that does not tell how the relation changed
 FROM_TO = " {before:value} → {after:value}"
-UNIT = "about ×{factor:value}, a change of unit?"
+LARGE = 1.5  # a factor from which a change of unit is likelier than a rise in prices
 
 
 def _each(start: str, *ends: str) -> tuple[str, ...]:
@@ -16,8 +16,35 @@ def _each(start: str, *ends: str) -> tuple[str, ...]:
 
 
 def _unit(fact: Fact) -> str:
-    level = "median" if fact.figures["percentile"] == 50 else "90th percentile"
-    return fill(_each("", f"{level}{FROM_TO}, {UNIT}", UNIT), fact)
+    factor, level = (
+        fact.figures["factor"],
+        "median" if fact.figures["percentile"] == 50 else "90th percentile",
+    )
+    large, moved = max(factor, 1 / factor) >= LARGE, fill((f" ({level}{FROM_TO})", ""), fact)
+    return f"{fact.columns[0]} is {_times(factor)}{moved}" + ", a change of unit?" * large
+
+
+def _shift(fact: Fact) -> str:
+    """As a share of the old median where that means something, and else in the column's units."""
+    values = {**fact.figures, **fact.examples}
+    if "after" not in values:
+        return f"{fact.columns[0]}: the median moved"
+    before, after = values["before"], values["after"]
+    by = "later" if after > before else "earlier"
+    if not isinstance(after, text.Timestamp):
+        size = f"{text.figure(rounded(abs(after - before)))} {'higher' if after > before else 'lower'}"
+        by = (
+            _times(after / before)
+            if fact.figures["positive"] and 0.01 <= abs(after / before - 1) < 1e6
+            else size
+        )
+    return fill("{column} is {by} (median" + FROM_TO + ")", fact, by=by)
+
+
+def _times(factor: float) -> str:
+    if max(factor, 1 / factor) < 2:
+        return f"{text.percent(abs(factor - 1))} {'higher' if factor > 1 else 'lower'}"
+    return f"{text.figure(rounded(max(factor, 1 / factor)))}× {'larger' if factor > 1 else 'smaller'}"
 
 
 def _share(fact: Fact) -> str:
@@ -27,8 +54,7 @@ def _share(fact: Fact) -> str:
     return f"{fact.columns[0]}: " + ", ".join(map("{} {}".format, names, moves))
 
 
-def _pair(fact: Fact) -> str:
-    before, after = fact.figures["before"], fact.figures["after"]
+def related(columns: tuple[str, ...], before: float, after: float) -> str:
     if abs(after - before) < SLIGHT or max(abs(before), abs(after)) < WEAK:
         words = "are related differently"
     elif abs(after) < min(WEAK, abs(before) / 2):
@@ -37,15 +63,20 @@ def _pair(fact: Fact) -> str:
         words = "now move together" if after > 0 else "now move against each other"
     else:
         words = f"are {'more' if abs(after) > abs(before) else 'less'} closely related"
+    return f"{' and '.join(columns)} {words}"
+
+
+def _pair(fact: Fact) -> str:
+    before, after = fact.figures["before"], fact.figures["after"]
     digits = 2 if abs(after - before) >= SLIGHT else 3
     was, now = (f"{round(value, digits) + 0.0:.{digits}f}" for value in (before, after))
-    return f"{' and '.join(fact.columns)} {words} ({was} → {now})"
+    return f"{related(fact.columns, before, after)} (correlation {was} → {now})"
 
 
 def _joint(fact: Fact) -> str:
     place = (
         fill(", as at {where} ({change:shares} of rows)", fact, where=phrases.where(fact))
-        if fact.figures
+        if "after" in fact.figures
         else ""
     )
     return "no one column or pair accounts for the drift: it shows only in the rows as a whole" + place
@@ -63,7 +94,7 @@ def signal(fact: Fact) -> str:
 
 SENTENCES: dict[str, Words] = {
     "unit": _unit,
-    "shift": _each("median", FROM_TO, " moved"),
+    "shift": _shift,
     "shift.vectors": _each(
         "the vectors' centre moved by ",
         "{deviations:value} standard deviations in one direction",
@@ -93,8 +124,9 @@ SENTENCES: dict[str, Words] = {
     ),
     "null_rate.moved": "{column}: {change:shares} of rows are missing",
     "share": _share,
-    "distribution": _each("differs in no one place that stands out", "; at most, {detail}", ""),
+    "distribution": _each(
+        "{effect:percent} of rows moved", ", in no one place that stands out; at most, {detail}", ""
+    ),
     "pair": _pair,
     "joint": _joint,
-    "more": "{count:#more column} drifted, each in up to {effect:percent} of its rows",
 }

@@ -1,11 +1,12 @@
-"""The gate's alerts: what was observed, what was expected, and for which period."""
+"""Readings and the gate's alerts: what was observed, what was expected, and for which period."""
 
 import math
 from datetime import datetime
 
 from mmdcli.facts import Fact, rounded
+from mmdcli.findings import Finding
 from mmdcli.report import text
-from mmdcli.report.sentences import checks
+from mmdcli.report.sentences import checks, findings, signals
 from mmdcli.report.sentences.templates import Words, fill
 
 # For each measure: how a chart is titled, and how a reading is told. {} is the reading.
@@ -32,7 +33,9 @@ MEASURES = {
     "whole": ("whole numbers", "whole numbers in {} of rows"),
     "unseen": ("values not seen before", "{} of values were not seen before"),
     "effect": ("rows that moved", "{} of rows moved"),
-    "relation": ("relation", "their relation is {}"),
+    "relation": ("correlation", "their correlation is {}"),
+    "lost": ("lost labels", "labels that are gone fill {} of rows"),
+    "zero_vectors": ("vectors of zeros", "all zeros in {} of rows"),
     "unexplained": (
         "spread that other columns leave",
         "the other columns leave {} of its spread unexplained",
@@ -44,16 +47,6 @@ MEASURES = {
     "wide": ("all columns together", "the columns together moved {} of rows"),
     "local": ("clusters of rows", "{} of rows moved between clusters"),
 }
-PLAIN = {
-    "rows",
-    "size",
-    "mean",
-    "length",
-    "spread",
-    "upper_tail",
-    "lower_tail",
-    "relation",
-}  # the others are shares
 
 
 def period_title(name: str) -> str:
@@ -87,6 +80,15 @@ def band(fact: Fact) -> str:
     return f"{told} ({period_title(period)})" if fields["several"] else told
 
 
+def compared(fact: Fact) -> str:
+    """A reading of any metric, beside the baseline's."""
+    fields = {**fact.figures, **fact.examples}
+    if "observed" not in fields:  # withheld
+        return f"{_subject(fact)}{_words(fact)[0]} changed"
+    shown = text.percent if "after" in fields else lambda value: text.figure(rounded(value))
+    return f"{_reading(fact, shown(fields['observed']))} (was {shown(fields['expected'])})"
+
+
 def _reading(fact: Fact, observed: str) -> str:
     if found := fact.figures.get("found"):
         words = checks.SENTENCES[found.kind]
@@ -95,12 +97,15 @@ def _reading(fact: Fact, observed: str) -> str:
         return f"{_subject(fact)}{_label(fact)} is gone"
     if fact.figures["measure"] == "missing" and fact.figures.get("observed") == 1:
         return f"{_subject(fact)}every value is missing"
+    if fact.figures["measure"] == "relation":
+        related = findings.related(fact.columns, fact.figures["expected"], fact.figures["observed"])
+        return f"{related}: correlation {observed}"
     return _subject(fact) + _words(fact, observed)[1]
 
 
 def _words(fact: Fact, observed: str = "") -> tuple[str, str]:
     measure = fact.figures["measure"]
-    if family := fact.figures.get("family"):
+    if isinstance(fact, Finding) and (family := fact.family) == fact.topic:
         return f"{measure} ({family})", f"{measure} ({family}) averages {observed}"
     names = dict(zip(("first", "second"), fact.columns, strict=False)) | {"label": _label(fact)}
     title, reading = MEASURES.get(measure) or (
@@ -115,16 +120,7 @@ def _label(fact: Fact) -> str:
 
 
 def _subject(fact: Fact) -> str:
-    segment = fact.figures.get("segment")
-    inside = segment and (fact.figures["measure"] != "share" or "family" in fact.figures)
-    where = (
-        ""
-        if not inside
-        else f" where {segment} = {_label(fact)}"
-        if "label" in fact.examples
-        else f" in one {segment}"
-    )
-    return f"{' and '.join(fact.columns)}{where}: " if fact.columns else ""
+    return f"{' and '.join(fact.columns)}{signals.segment(fact)}: " if fact.columns else ""
 
 
 def _figures(fact: Fact) -> tuple[str, str]:
@@ -133,7 +129,7 @@ def _figures(fact: Fact) -> tuple[str, str]:
     gap = min(abs(observed - (high if fields["above"] else low)), high - low or math.inf) * 10
     if measure == "rows":
         shown = [f"{x:,.0f}" for x in (observed, math.ceil(low), math.floor(min(high, 1e15)))]
-    elif measure in PLAIN or "family" in fields:
+    elif not fields["share"]:
         shown = [text.figure(rounded(x, gap) if math.isfinite(x) else x) for x in (observed, low, high)]
     else:
         shown = [text.percent(x) for x in (observed, low, high)]
@@ -180,19 +176,18 @@ def _blind(fact: Fact) -> str:
 
 SENTENCES: dict[str, Words] = {
     ".band": band,
+    ".reading": compared,
     "band.title": lambda fact: _subject(fact) + _words(fact)[0],
     "stale.seen": _seen,
     "stale.twin": lambda fact: (
         f"the rows have the very same values as those of {period_title(fact.figures['twin'])}"
     ),
-    "stale.outside": "most rows are dated {period}, but the baseline runs from {first} to {last}",
+    "stale.outside": "most rows are dated {dated}, but the baseline runs from {first} to {last}",
     "times.outside": _outside,
     "times.undated": "{share:percent} of rows have no usable time (usually {usual:percent})",
     "gate.within": "every measure is within its expected range",
     "gate.learning": "too early to judge",
     "gate.blind": _blind,
-    "gate.legacy": "this baseline keeps the limits that it was saved with; after `mmdcli refset update`, or "
-    "`mmdcli refset build`, it forecasts each period and catches more",
     "gate.unnarrowed": "the baseline's rows cannot be filtered like the batch, so the row count and the "
     "filter's columns were not judged; build a baseline with the same --where",
 }

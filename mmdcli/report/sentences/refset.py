@@ -7,7 +7,6 @@ _WHERE = "the baseline holds only rows where {where}"
 
 SENTENCES: dict[str, Words] = {
     "refset.lacks": _LACKS + "`mmdcli refset build` makes a complete one",
-    "refset.lacks_until_update": _LACKS + "the next `mmdcli refset update` measures it afresh",
     "refset.few_periods": "the limits were learnt from only {periods} periods, so they are wide and rough; "
     "{enough} or more make a better gate",
     "refset.thinned": "to fit in {megabytes:,.0f} MB the baseline keeps only {rows:,} sampled rows; "
@@ -17,6 +16,5 @@ SENTENCES: dict[str, Words] = {
     "p-values may be too small; the learnt limits are not affected",
     "refset.filtered": "the batch was filtered like the baseline, to rows where {where}; "
     "give --where to choose other rows",
-    "refset.unfiltered": _WHERE + "; give --where to filter the batch too",
     "refset.unfit_filter": _WHERE + ", which finds no rows to test in the batch, so all of it was tested",
 }

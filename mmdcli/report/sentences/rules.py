@@ -33,12 +33,6 @@ def _cells(columns: tuple[str, ...], values: tuple[str | None, ...]) -> str:
     return shown[0] if len(shown) == 1 else ", ".join(map(" ".join, zip(columns, shown, strict=True)))
 
 
-def _verdict(fact: Fact) -> str:
-    more = fact.figures["broken"] - 1
-    others = f", and so {'does' if more == 1 else 'do'} {more:,} more" if more else ""
-    return f"the {fact.figures['of']} ({fact.figures['rule']}) fails{others}"
-
-
 def _flag(name: str, value: str) -> str:
     """Double quotes where a shell takes them literally, since the labels stand in single ones."""
     is_plain = "'" in value and _PLAIN_IN_DOUBLE_QUOTES.fullmatch(value)
@@ -51,7 +45,6 @@ SENTENCES: dict[str, Words] = {
     "key.missing": partial(_offences, "{columns}: the key is missing in {count:,} of {rows:#row}"),
     "rule.unchecked": "{column}: the column is gone, so the rule ({rule}) cannot be checked",
     "key.unchecked": "{column}: the column is gone, so the key ({rule}) cannot be checked",
-    "rule.verdict": _verdict,
     "rule.idle": "the rule ({rule}) judged no row, because a value that it needs is missing in all of them; "
     "add 'and COLUMN is not null' to make that fail",
     "rule.in_baseline": "{finding}; it is saved all the same",

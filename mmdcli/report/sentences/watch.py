@@ -84,19 +84,12 @@ def _constant(fact: Fact) -> str:
     return f"{fact.columns[0]}: {now} (the commonest value had {text.percent(before)})"
 
 
-def _missing(fact: Fact) -> str:
-    before, after = fact.figures["shares"]
-    now = "every value is missing" if after == 1 else f"missing in {text.percent(after)} of rows"
-    return f"{fact.columns[0]}: {now} (was {text.percent(before)})"
-
-
 def _listed(fact: Fact) -> str:
     rest = len(fact.columns) - 8
     return ", ".join(fact.columns[:8]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 SENTENCES: dict[str, Words] = {
-    "null_rate.watched": _missing,
     "constant.watched": _constant,
     "type.watched": partial(_levels, "the type changed", "{}"),
     "validity.watched": _validity,
@@ -118,7 +111,6 @@ SENTENCES: dict[str, Words] = {
     "item_values.watched": partial(_amount, "the value of an item{its}", ""),
     "case.watched": partial(_levels, "the case changed", "{}"),
     "characters.watched": partial(_levels, "the characters changed", "{} in"),
-    "zero_vectors": "{column}: all zeros in {after:percent} of rows (was {before:percent})",
     "empty_columns": lambda fact: (
         f"{_listed(fact)} {'are' if fact.columns[1:] else 'is'} empty in both tables."
     ),

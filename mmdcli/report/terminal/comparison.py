@@ -64,10 +64,11 @@ def _verdict(result: Comparison, screen: Screen) -> list[Text]:
     badge = Text.assemble((sections.verdict(result).upper(), style), "  ")
     return [
         *screen.wrap(result.reason, "bold", lead=badge, most=max(3, 240 // screen.width)),
+        *screen.wrap(f"{sections.figures(result)}; {sections.decided_by(result)}", "dim", most=3),
         *screen.wrap(sections.overruled(result)),
-        *screen.wrap(f"{sections.decided_by(result)}; {sections.figures(result)}", "dim", most=3),
         *screen.wrap(_inputs(result, screen), "dim", most=3),
         *screen.wrap(sections.when(result), "dim", most=2),
+        *(line for told in sections.left_out_briefly(result) for line in screen.wrap(told, "dim", most=2)),
         *(line for note in result.notes for line in screen.wrap(note.message, most=3)),
     ]
 
@@ -172,12 +173,16 @@ def _missing(histogram: Histogram | None) -> str:
 
 
 def _findings(result: Comparison, screen: Screen, most: int) -> list[Text]:
-    shown = _first(sections.varied(result.findings), most)
-    out = []
-    for finding in shown:
-        lead = _mark(finding.drift, screen.clean("•"))
-        out += screen.wrap(finding.message, lead=lead, most=max(2, 160 // screen.width))
-    if hidden := sections.more(len(result.findings) - len(shown), "finding"):
+    """`most` counts lines of findings. Causes come first, and their echoes get the room that is left."""
+    causes, tall = sections.causes(result.findings), max(2, 160 // screen.width)
+    shown, out = _first(causes, most), []
+    room = max(most - len(shown), most > 3)
+    for finding, echoes in shown:
+        out += screen.wrap(finding.message, lead=_mark(finding.drift, screen.clean("•")), most=tall)
+        for echo in echoes[: min(room, 2)]:
+            out += screen.wrap(echo.message, "dim", lead=Text("    "), most=tall)
+            room -= 1
+    if hidden := sections.more(len(causes) - len(shown), "finding"):
         out += screen.wrap(f"{hidden}: -o report.html has more room", "dim", lead=Text("  "))
     return out
 

@@ -5,13 +5,12 @@ from typing import Self
 import numpy as np
 
 from mmdcli.records import record
-from mmdcli.stats.checks import FAR
 from mmdcli.stats.evidence import Feature
 from mmdcli.stats.families.base import Pilot
 from mmdcli.stats.families.coordinates import Encoded
 from mmdcli.stats.families.screen import COUNTED_ROWS, Counts, likeliest
 from mmdcli.stats.frame import Array, Schema
-from mmdcli.stats.ranks import quantiles
+from mmdcli.stats.ranks import far_reach, quantiles
 
 MAX_FENCES = 256
 OUTER = 0.01  # of the pilot. More strays than this move a tail, which the columns family sees
@@ -32,7 +31,7 @@ class Strays(Counts):
         numbers, ranks = _finite(pilot.rows.frame.numbers), pilot.coordinates.ranks
         ends = quantiles(np.sort(numbers), [OUTER, 1 - OUTER])
         with np.errstate(over="ignore", invalid="ignore"):
-            reach = FAR * np.maximum(np.abs(ends - ranks.centre), ranks.spread)
+            reach = far_reach(ends, ranks.centre, ranks.spread)
             step = 10.0 ** (np.floor(np.log10(reach)) - 1)  # round, so that a finding can name them
             fences = np.rint((ends + reach * [-1, 1]) / step) * step
         fences[(ends[:, 0] >= 0) & (fences[:, 0] < 0), 0] = 0

@@ -1,33 +1,19 @@
-"""Hold one period's readings against their bands."""
+"""The judge that forecasts: it holds one period's readings against their bands."""
 
 import numpy as np
 
 from mmdcli.metrics.export import ENDS, ROWS, STARTS
 from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.metrics.table import kind_of
 from mmdcli.records import record
 from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.budget import Budget
-from mmdcli.verdict.gate.kinds import EFFECTS, SATURATED, in_units, kind_of
 from mmdcli.verdict.gate.series import is_contrast
-from mmdcli.verdict.gate.tracker import Outlook
+from mmdcli.verdict.gate.tracker import SATURATED, Outlook
+from mmdcli.verdict.judgement import Reading
 
 PARTIAL = 3.0  # widens the bands for a part of a period, whose mix of hours is not the whole one's
-WHATEVER_THE_HOURS = ("rows", "repeats", "starts", "ends", "far", "new", "infinite")  # never widened
 TOGETHER = 0.3  # few rows and an early end add up to an alert once each is this far toward its own
-
-
-@record
-class Reading:
-    """One measure of one period, with its band, in the units that people read."""
-
-    measure: Measure
-    observed: float
-    expected: float
-    low: float
-    high: float
-    ratio: float  # the miss over half the band: beyond 1 is an alert
-    rhythmic: bool  # the band is that of this weekday, hour or time of year
-    rows: int  # behind the reading
 
 
 @record
@@ -43,14 +29,10 @@ class Held:
 
     def reading(self, i: int) -> Reading:
         measure = self.readings.measures[i]
-        figures = in_units(
-            measure, np.array([self.readings.value[0, i], self.expected[i], self.low[i], self.high[i]])
-        )
-        observed, expected, low, high = figures.tolist()
-        rows = int(self.readings.count[0, i])
-        return Reading(
-            measure, observed, expected, low, high, float(self.ratio[i]), bool(self.rhythmic[i]), rows
-        )
+        figures = np.array([self.readings.value[0, i], self.expected[i], self.low[i], self.high[i]])
+        observed, expected, low, high = kind_of(measure).in_units(figures).tolist()
+        rows, rhythmic = int(self.readings.count[0, i]), bool(self.rhythmic[i])
+        return Reading(measure, observed, expected, float(self.ratio[i]), rows, (low, high), rhythmic)
 
     def of(self, measure: Measure) -> Reading | None:
         i = self.readings.places.get(measure)
@@ -64,14 +46,20 @@ class Held:
             for i in np.argsort(-self.ratio, kind="stable")[: np.count_nonzero(self.ratio > 1)]
         ]
 
+    @property
+    def firsts(self) -> list[Reading]:
+        """Those that are no alert, but worth a note because none was expected."""
+        new = np.flatnonzero((self.expected == 0) & (self.readings.value[0] > 0) & (self.ratio <= 1))
+        return [self.reading(i) for i in new.tolist() if kind_of(self.readings.measures[i]).noted]
 
-class Judge:
+
+class ForecastJudge:
     def __init__(self, measures: tuple[Measure, ...], budget: Budget) -> None:
         self.budget, self.places = budget, {measure: i for i, measure in enumerate(measures)}
         self.side = np.array([kind_of(measure).side for measure in measures])
         self.contrast = np.array([is_contrast(measure) for measure in measures], bool)
-        self.effect = np.array([m.kind in EFFECTS and not m.family for m in measures], bool)
-        self.fixed = np.array([measure.kind in WHATEVER_THE_HOURS for measure in measures], bool)
+        self.effect = np.array([kind_of(measure).scale == "effect" for measure in measures], bool)
+        self.fixed = np.array([kind_of(measure).any_hour for measure in measures], bool)
 
     def __call__(
         self, readings: Readings, series: Array, outlooks: list[Outlook], lately: Array, widening: float = 1.0

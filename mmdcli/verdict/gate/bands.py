@@ -6,29 +6,34 @@ from dataclasses import replace
 import numpy as np
 
 from mmdcli.facts import Draft, Fact, draft, fact
+from mmdcli.findings import Finding
 from mmdcli.metrics.readings import Measure
+from mmdcli.metrics.table import kind_of
 from mmdcli.results.comparison import Band, BandPoint
 from mmdcli.stats.frame import Schema
-from mmdcli.verdict.gate.alerts import Held, Reading
-from mmdcli.verdict.gate.findings import as_fact, telling
+from mmdcli.verdict.gate.alerts import Held
 from mmdcli.verdict.gate.forecast import Forecast
-from mmdcli.verdict.gate.kinds import in_units, kind_of
 from mmdcli.verdict.gate.replay import Course
 
 MOST_CHARTS, CHARTED_PERIODS = 12, 90
 BLIND_EFFECT, BLIND_FACTOR, BLIND_SPREADS = 0.9, 5.0, 4.0  # limits beyond all three catch no change of values
 
 
-def band_charts(made: Forecast, alerts: Sequence[Sequence[Reading]]) -> tuple[Draft[Band], ...]:
-    """`alerts` has those of each period of the batch."""
-    course, charts = made.course, dict[Measure, Reading]()
-    for own in alerts:
-        charts |= {a.measure: a for a in telling(own, course.readings.measures) if a.measure not in charts}
-    return tuple(_chart(made, alert) for alert in list(charts.values())[:MOST_CHARTS])
+def band_charts(made: Forecast, findings: Sequence[Finding]) -> tuple[Draft[Band], ...]:
+    """One for each measure that a finding gives the band of."""
+    charts: dict[Measure, Finding] = {}
+    for finding in findings:
+        alerts = (
+            one for judged in made.periods if judged.label == finding.period for one in judged.held.alerts
+        )
+        if finding.kind.endswith(".band") and len(charts) < MOST_CHARTS:
+            wanted = (finding.measure, finding.columns), finding.strength
+            charts |= {a.measure: finding for a in alerts if (a.measure[:2], a.strength) == wanted}
+    return tuple(_chart(made, *chart) for chart in charts.items())
 
 
-def _chart(made: Forecast, alert: Reading) -> Draft[Band]:
-    course, measure = made.course, alert.measure
+def _chart(made: Forecast, measure: Measure, finding: Finding) -> Draft[Band]:
+    course, kind = made.course, kind_of(measure)
     i, recent = course.readings.places[measure], slice(-CHARTED_PERIODS, None)
     value = course.readings.value[recent, i]
     others = value - course.series.value[recent, i]
@@ -36,22 +41,19 @@ def _chart(made: Forecast, alert: Reading) -> Draft[Band]:
         np.where(np.isfinite(end[recent, i]), end[recent, i] + others, np.nan)
         for end in (made.past.low, made.past.high)
     )
-    figures = zip(course.names[recent], *(in_units(measure, x).tolist() for x in (value, *ends)), strict=True)
+    figures = zip(course.names[recent], *(kind.in_units(x).tolist() for x in (value, *ends)), strict=True)
     points = [BandPoint(*point) for point in figures if not np.isnan(point[1])]
     for judged in made.periods:
-        if now := judged.held.of(measure):
-            points.append(
-                BandPoint(judged.portion.name or "this batch", now.observed, now.low, now.high, batch=True)
-            )
-    finding, shown = as_fact(alert, {}), {"points": tuple(points)}
-    in_cells = "observed" in finding.examples
+        if (now := judged.held.of(measure)) and now.band:
+            points.append(BandPoint(judged.period.name or "this batch", now.observed, *now.band, batch=True))
+    shown, in_cells = {"points": tuple(points)}, finding.in_cells
     return draft(
         Band,
         shown if in_cells else {},
         title=replace(finding, kind="band.title"),
         columns=measure.columns,
         measure=measure.kind,
-        share=kind_of(measure).scale == "share" or measure.kind in ("starts", "ends"),
+        share=kind.scale == "share" or measure.kind in ("starts", "ends"),
         **({} if in_cells else shown),
     )
 
@@ -76,7 +78,7 @@ def blind(held: Held, course: Course, schema: Schema) -> list[str]:
         shares = [
             i for i, m in enumerate(held.readings.measures) if m.kind == "share" and m.columns == (name,)
         ]
-        if (effect and effect.high < BLIND_EFFECT) or (held.low[shares] > 0).any():
+        if (effect and effect.band and effect.band[1] < BLIND_EFFECT) or (held.low[shares] > 0).any():
             return False
         return not numeric or min(width("size", name), width("mean", name)) > 1
 

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmdcli.facts import Fact, fact
-from mmdcli.metrics.export import span
-from mmdcli.metrics.instruments import Sums
+from mmdcli.findings import Finding
 from mmdcli.records import record
+from mmdcli.refset.calendar import span
 from mmdcli.refset.history import FULL_PERIOD, History
 from mmdcli.stats.summary import Summary
 
@@ -18,47 +17,48 @@ FUTURE = 5 * 365 * 86_400  # seconds after the history, or its own length if tha
 
 
 @record
-class Portion:
+class BatchPeriod:
     """One period of a batch."""
 
     name: str | None  # None: the batch does not say
     summary: Summary
     straddles: bool = False  # it is a period long, but cut at another hour than the history's
     partial: bool = False  # the rest of its period is in another export
-    sums: Sums | None = None
     core: Summary | None = None  # without the rows whose times stray
 
 
-def portions(
+def batch_periods(
     whole: Summary, periods: Mapping[str, Summary], history: History
-) -> tuple[list[Portion], list[Fact]]:
+) -> tuple[list[BatchPeriod], list[Finding]]:
     """`periods` is empty for a batch without times."""
     calendar = history.calendar
     dated = {name: period for name, period in periods.items() if calendar.start(name)}
     if not dated:  # under --by, a batch may have periods that the calendar does not know
-        return [Portion(None, period) for period in periods.values()] or [Portion(None, whole)], []
+        return [BatchPeriod(None, period) for period in periods.values()] or [BatchPeriod(None, whole)], []
     names = _main_periods(dated, history)
     fullest = max(names, key=lambda name: dated[name].rows)
     if not _plausible(fullest, history):
         first, last = next(iter(history.periods)), next(reversed(history.periods))
-        return [Portion(None, whole)], [
-            fact("stale.outside", drift=True, period=fullest, first=first, last=last)
+        return [BatchPeriod(None, whole)], [
+            Finding("stale.outside", (), {"dated": fullest, "first": first, "last": last}, drift=True)
         ]
     if (pair := _straddled(dated, names, fullest, history)) or len(names) == 1:
         names = pair or names
         rest = not pair and _completes(fullest, dated[fullest], history)
-        found = [Portion(fullest, whole, bool(pair), rest, core=None if pair else dated[fullest])]
+        found = [BatchPeriod(fullest, whole, bool(pair), rest, core=None if pair else dated[fullest])]
     else:
         ends = names[0], names[-1]
         found = [
-            Portion(n, dated[n], partial=n in ends and _rolling(dated, names, history, n)) for n in names
+            BatchPeriod(n, dated[n], partial=n in ends and _rolling(dated, names, history, n)) for n in names
         ]
     seen = [p.name for p in found if p.name and not p.partial and _held_whole(p.name, p.summary, history)]
-    facts = (
-        [fact("stale.seen", drift=True, periods=seen, last=next(reversed(history.periods)))] if seen else []
-    )
-    return found, facts + _strays(
-        whole, {n: p for n, p in dated.items() if n not in names}, dated, names, history
+    strays = {name: period for name, period in dated.items() if name not in names}
+    return found, [stale(seen, history)] * bool(seen) + _strays(whole, strays, dated, names, history)
+
+
+def stale(periods: list[str], history: History) -> Finding:
+    return Finding(
+        "stale.seen", (), {"periods": periods, "last": next(reversed(history.periods))}, drift=True
     )
 
 
@@ -116,7 +116,7 @@ def _held_whole(name: str, arrived: Summary, history: History) -> bool:
     """A period that the history has only a part of, or did not learn from, may be sent again."""
     held = history.periods.get(name)
     enough = FULL_PERIOD * min(history.usual_rows, arrived.rows)
-    return held is not None and name not in history.ledger.unlearnt and held.rows >= enough
+    return held is not None and name not in history.ledger.excluded and held.rows >= enough
 
 
 def _strays(
@@ -125,7 +125,7 @@ def _strays(
     dated: Mapping[str, Summary],
     names: list[str],
     history: History,
-) -> list[Fact]:
+) -> list[Finding]:
     calendar = history.calendar
     middle = calendar.moment(names[0], 0).position
     near = sum(
@@ -135,11 +135,13 @@ def _strays(
     outside, usual = sum(period.rows for period in strays.values()), history.ledger.undated
     found = []
     if undated / whole.rows > FAR_STRAYS + 2 * usual + 4 * np.sqrt(usual / whole.rows):
-        found.append(fact("times.undated", drift=True, share=undated / whole.rows, usual=usual))
+        found.append(
+            Finding("times.undated", (), {"share": undated / whole.rows, "usual": usual}, drift=True)
+        )
     if outside:
         alerts = (outside - near) / whole.rows > FAR_STRAYS or near / whole.rows > LATE_ROWS
         examples = {"mostly": max(strays, key=lambda name: strays[name].rows)}
         found.append(
-            fact("times.outside", drift=alerts, examples=examples, share=outside / whole.rows, periods=names)
+            Finding("times.outside", (), {"share": outside / whole.rows, "periods": names}, examples, alerts)
         )
     return found

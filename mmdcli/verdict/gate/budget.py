@@ -7,9 +7,9 @@ from statistics import NormalDist
 import numpy as np
 
 from mmdcli.metrics.readings import Measure
+from mmdcli.metrics.table import kind_of
 from mmdcli.records import record
 from mmdcli.stats.frame import Array
-from mmdcli.verdict.gate.kinds import kind_of
 
 BUDGET = 0.01  # of the periods, at a sensitivity of 1
 ROW_COUNT = 0.2  # of the budget: one measure, but the one that sees the commonest faults
@@ -33,7 +33,7 @@ class Budget:
     @staticmethod
     def of(measures: Sequence[Measure], sensitivity: float, periods: int = 1) -> "Budget":
         """Each kind gets an equal part, so a thousand segments do not dull the row count."""
-        groups = [(m.family or m.kind, m.segment is None) for m in measures]
+        groups = [(m.family or _group(m), not m.segment) for m in measures]
         sizes, kinds = Counter(groups), [kind_of(measure) for measure in measures]
         part = false_alerts(sensitivity) / periods / max(len(sizes), 1)
         chances = {group: (1 - ROW_COUNT) * part / size for group, size in sizes.items()}
@@ -61,3 +61,8 @@ class Budget:
             self.caution * np.hypot(student * usual, self.deviations * noise),
             self.floor + self.spreads * spread,
         )
+
+
+def _group(measure: Measure) -> str:
+    """The watched columns' many kinds of gap count as one."""
+    return "gap" if kind_of(measure).scale == "gap" else measure.kind

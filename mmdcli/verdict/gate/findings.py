@@ -1,125 +1,99 @@
-"""From the many measures that one fault moves to the few findings that tell it."""
+"""Readings that lie outside their band, as findings."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.facts import Fact, fact
+from mmdcli.findings import ROWS, Finding
 from mmdcli.metrics.readings import Measure
-from mmdcli.verdict.gate.alerts import Reading
-from mmdcli.verdict.gate.kinds import KINDS, kind_of
-
-MOST = {"share": 2, "segment": 3, "value": 1, "feature": 2}  # findings of each sort, for one column
-MOST_PAIRS = 10
-VAGUE = ("effect", "rare", "commonest")  # left unsaid where another finding tells what happened
-ORDER = {kind: i for i, kind in enumerate(KINDS)}
+from mmdcli.metrics.table import kind_of
+from mmdcli.verdict.gate.alerts import Held
+from mmdcli.verdict.judgement import Reading, finding_of
 
 
-def sort_of(measure: Measure) -> str:
-    if measure.family:
-        return "feature"
-    if not measure.columns:
-        return "export" if kind_of(measure).finding else "joint"
-    if len(measure.columns) > 1 or measure.kind == "unexplained":
-        return "pair"
-    if measure.segment:
-        return "share" if measure.kind == "share" else "segment"
-    return "check" if kind_of(measure).finding else "value"
-
-
-def telling(alerts: Sequence[Reading], measures: Sequence[Measure]) -> list[Reading]:
-    """The export's faults, then each column's, worst column first, then those of pairs and of all."""
-    blame, kept, taken = blames(alerts), list[Reading](), Counter[tuple[Any, ...]]()
-    by_sort = {(sort_of(a.measure), a.measure.columns) for a in alerts}
-    everywhere = _in_most_segments(alerts, measures)
-
-    def order(alert: Reading) -> tuple[Any, ...]:
-        measure, sort = alert.measure, sort_of(alert.measure)
-        place = 0 if sort == "export" else 3 if sort == "joint" else 2 if sort == "pair" else 1
-        worst = -blame.get(measure.columns[0], 0) if place == 1 and measure.columns else 0
-        rank = 0 if sort == "pair" and len(measure.columns) > 1 else ORDER.get(measure.kind, len(ORDER))
-        return (
-            place,
-            worst,
-            sort != "segment" and alert.observed > 0,
-            sort != "segment",
-            rank,
-            -alert.ratio * np.sqrt(alert.rows),
-        )
-
-    for alert in sorted(alerts, key=order):
-        measure, sort = alert.measure, sort_of(alert.measure)
-        own = {
-            other for other in ("check", "value", "share", "segment") if (other, measure.columns) in by_sort
-        }
-        if sort == "segment":
-            whole = Measure("missing", measure.columns) if measure.kind == "missing" else None
-            wholly = any(a.measure == whole for a in alerts) if whole else "value" in own
-            # Where the whole column moved, a mean's contrast is in the new unit too, and says nothing.
-            if wholly and (measure.kind == "mean" or _group(measure) in everywhere):
-                continue
-        if _echoes(alert, alerts) or (sort == "value" and measure.kind in VAGUE and own - {"value"}):
-            continue
-        key = {"segment": (measure.columns, measure.segment), "pair": measure.columns}.get(sort, measure)
-        group = (sort, () if sort in ("pair", "joint") else measure.columns)
-        most = MOST.get(sort, MOST_PAIRS if sort == "pair" else 1 if sort == "joint" else len(KINDS))
-        if not taken[key] and taken[group] < most and not (sort == "joint" and kept):
-            taken.update([key, group])
-            kept.append(alert)
-    return kept
-
-
-def blames(alerts: Sequence[Reading]) -> dict[str, float]:
-    """Columns with an alert of their own. One that the whole column shows outranks one in a segment."""
-    blame: dict[str, float] = {}
-    for alert in alerts:
-        sort = sort_of(alert.measure)
-        tier = 0 if sort in ("segment", "feature") else 2 if sort == "share" and alert.observed == 0 else 1
-        for name in alert.measure.columns[:1] if sort != "pair" and not _echoes(alert, alerts) else ():
-            blame[name] = max(blame.get(name, 0), tier + 1 - 1 / (1 + np.log1p(alert.ratio)))
-    return blame
-
-
-def _echoes(alert: Reading, alerts: Sequence[Reading]) -> bool:
-    """A feature that judges a column by others moves with any of them. So only the clearest cause counts."""
-
-    def relative(measure: Measure) -> bool:
-        return bool(measure.family) and len(measure.columns) > 1
-
-    if not relative(alert.measure):
-        return False
-    plain = [
-        a for a in alerts if sort_of(a.measure) not in ("pair", "joint", "export") and not relative(a.measure)
-    ]
-    return bool(plain) or alert is not max((a for a in alerts if relative(a.measure)), key=lambda a: a.ratio)
-
-
-def as_fact(alert: Reading, when: Mapping[str, Any], drift: bool = True, **more: Any) -> Fact:
-    measure, kind = alert.measure, kind_of(alert.measure)
-    lost = measure.kind == "share" and alert.observed == 0 and not measure.family
-    topic = {"pair": "pair", "segment": "segment", "joint": "joint"}.get(
-        sort_of(measure), kind.finding or "forecast"
+def band_findings(
+    readings: Sequence[Reading],
+    held: Held,
+    described: Mapping[Measure, Finding | None] | None = None,
+    several: bool = False,
+) -> list[Finding]:
+    """Those that rest on more rows come first. `several`: the batch has other periods too."""
+    measures = [one.measure for one in readings]
+    alerted, followed = (
+        Counter(map(_across_labels, measures)),
+        Counter(map(_across_labels, held.readings.measures)),
     )
-    values = {"observed": alert.observed, "expected": alert.expected, "low": alert.low, "high": alert.high}
-    figures = {"measure": measure.kind, "rhythmic": alert.rhythmic, "side": kind.side, **when, **more}
-    # A mean can be one cell's value, which --hide-rows must withhold.
-    in_cells = bool(measure.columns) and kind.scale in ("units", "log")
-    examples: dict[str, Any] = values if in_cells else {}
-    figures |= {"above": alert.observed > alert.high} | ({} if in_cells else values)
-    if measure.segment:
-        figures["segment"], examples["label"] = measure.segment
+    moved = {(m.columns, m.kind == "missing") for m in measures if not m.segment and not m.family}
+
+    def located(measure: Measure) -> bool:
+        """Where the whole column moved, most segments do, and a mean's contrast is in the new unit too."""
+        group = _across_labels(measure)
+        everywhere = measure.kind == "mean" or alerted[group] > max(1, followed[group] / 2)
+        return not (everywhere and (measure.columns, measure.kind == "missing") in moved)
+
+    return [
+        _finding(one, held, located(one.measure), (described or {}).get(one.measure), several)
+        for one in sorted(readings, key=lambda one: -one.strength * np.sqrt(one.rows))
+    ]
+
+
+def _finding(
+    reading: Reading, held: Held, located: bool, described: Finding | None, several: bool
+) -> Finding:
+    measure, kind = reading.measure, kind_of(reading.measure)
+    if kind.scale == "gap" and described:  # the place where it was found says more than its band
+        return finding_of(reading, described)
+    found, (low, high) = finding_of(reading), reading.band or (np.nan, np.nan)
+    topic, family = _topic(reading, located)
+    figures: dict[str, object] = {
+        "rhythmic": reading.rhythmic,
+        "side": kind.side,
+        "above": reading.observed > high,
+        "several": several,
+    }
+    figures["share"] = kind.scale in ("share", "effect", "plain")
+    figures |= {"segment": measure.segment[0].column} if measure.segment else {}
+    band = {"low": low, "high": high}
+    return replace(
+        found,
+        kind=f"{topic}.band",
+        figures=figures | ({"found": described} if described else {}) | ({} if found.in_cells else band),
+        examples={**found.examples, **(band if found.in_cells else {})},
+        effect=_effect(reading, held, found),
+        rule="check" if topic in (kind.topic, "lost_labels") and topic not in ("pair", "joint") else "limits",
+        family=family,
+        rests_on=(ROWS,) if measure.kind == "ends" else found.rests_on,
+    )
+
+
+def _topic(reading: Reading, located: bool) -> tuple[str, str]:
+    """And the family under which results list it."""
+    measure, topic = reading.measure, kind_of(reading.measure).topic
     if measure.family:
-        figures["family"] = measure.family
-    name = measure.family or ("lost_labels" if lost else topic)
-    return fact(f"{name}.band", *measure.columns, examples=examples, drift=drift, **figures)
+        return measure.family, measure.family
+    if measure.columns[1:] or topic == "pair":
+        return "pair", "pairs"
+    if measure.kind == "share":
+        return "forecast" if reading.observed else "lost_labels", "columns"
+    if measure.segment:
+        return "segment" if located else "forecast", "columns"
+    return (topic, measure.kind * (topic == "joint")) if topic else ("forecast", "columns")
 
 
-def _group(measure: Measure) -> tuple[Any, ...]:
-    return measure.kind, measure.columns, measure.segment and measure.segment[0]
+def _effect(reading: Reading, held: Held, found: Finding) -> float | None:
+    """What a tolerance is held against. The export's own measures have none."""
+    measure, scale = reading.measure, kind_of(reading.measure).scale
+    if scale == "effect" or not measure.columns:
+        return reading.observed if scale == "effect" else None
+    if scale in ("relation", "plain"):
+        return abs(reading.observed - reading.expected) / 2
+    if scale == "share" and (measure.kind == "share" or measure.columns[1:] or not found.segment):
+        return found.effect
+    effects = (held.of(Measure("effect", (name,))) for name in measure.columns)
+    return max((effect.observed for effect in effects if effect), default=1.0)
 
 
-def _in_most_segments(alerts: Sequence[Reading], measures: Sequence[Measure]) -> set[tuple[Any, ...]]:
-    alerted, held = Counter(_group(alert.measure) for alert in alerts), Counter(map(_group, measures))
-    return {group for group, count in alerted.items() if count > max(1, held[group] / 2)}
+def _across_labels(measure: Measure) -> tuple[object, ...]:
+    return measure.kind, measure.columns, measure.segment and measure.segment[0].column

@@ -1,21 +1,24 @@
 """Judge a batch's periods by what the history forecasts for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.metrics.export import ENDS, ROWS, STARTS, export_readings
-from mmdcli.metrics.precedent import SAMPLE_ROWS, Precedent
+from mmdcli.findings import Finding
+from mmdcli.metrics.export import ENDS, ROWS, STARTS
+from mmdcli.metrics.past import SAMPLE_ROWS, Past
 from mmdcli.metrics.readings import Readings
+from mmdcli.metrics.table import Meter
 from mmdcli.records import record
-from mmdcli.refset.calendar import Moment
+from mmdcli.refset.calendar import Moment, covering, span
 from mmdcli.refset.history import MIN_PERIODS, History
-from mmdcli.stats.frame import Array, Frame, Schema
+from mmdcli.refset.ledger import EveryRow
+from mmdcli.stats.frame import Array
 from mmdcli.stats.seeds import generator
-from mmdcli.stats.summary import Summary, pooled_sample
-from mmdcli.verdict.gate.alerts import PARTIAL, Held, Judge
-from mmdcli.verdict.gate.batch import Portion
+from mmdcli.stats.summary import Summary, Sums, pooled_sample
+from mmdcli.verdict.gate.alerts import PARTIAL, ForecastJudge, Held
+from mmdcli.verdict.gate.batch import BatchPeriod, batch_periods
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.replay import Course, Replay, course_of, lately, with_hindsight
 from mmdcli.verdict.gate.series import contrasts
@@ -26,8 +29,9 @@ TWIN_ROWS = 20  # fewer rows may match a past period's by chance
 
 
 @record
-class Judged:
-    portion: Portion
+class JudgedPeriod:
+    period: BatchPeriod
+    label: str | None  # its name or, where several have none that the calendar knows, its number
     held: Held
     twin: str | None  # a past period that has the very same values
 
@@ -36,15 +40,27 @@ class Judged:
 class Forecast:
     """A batch against a history."""
 
-    periods: tuple[Judged, ...]
-    earlier: Summary  # the periods that were learnt from, as one table
+    periods: tuple[JudgedPeriod, ...]
+    timing: tuple[Finding, ...]  # on the batch's times
+    earlier: Past  # the periods that were learnt from, as one table
+    meter: Meter
     course: Course
     past: Replay
 
 
-def forecast(history: History, schema: Schema, portions: Sequence[Portion], sensitivity: float) -> Forecast:
-    """With the columns of `schema`, and from the periods before the batch's where there are enough."""
-    names, first = list(history.periods), portions[0].name
+def forecast(
+    history: History,
+    batch: Summary,
+    periods: Mapping[str, Summary],
+    sensitivity: float,
+    every_row: EveryRow | None = None,
+) -> Forecast:
+    """With the batch's columns, and from the periods before its own where there are enough.
+
+    A batch of one period is measured on its sample, which is large. Several have to share that.
+    """
+    (parts, timing), schema = batch_periods(batch, periods, history), batch.schema
+    names, first = list(history.periods), parts[0].name
     before = sum(name < first for name in names) if first else len(names)
     everything = course_of(history, schema)
     course = everything.take(slice(before)) if before >= MIN_PERIODS else everything
@@ -53,18 +69,23 @@ def forecast(history: History, schema: Schema, portions: Sequence[Portion], sens
         and course.moments[-1].position - course.moments[0].position < YEAR
     ):
         course = course.take(slice(-REMEMBERED, None))
-    precedent = _precedent(history, names, schema)
+    precedent = history.ledger.precedent(history.periods, schema)
     sample = history.summary().sample.select(schema)
     if len(sound := precedent.sound(precedent.periods)) < len(names):
         sample = pooled_sample(sound, SAMPLE_ROWS, generator(history.seed, "gate"))
-    readings = [_readings(history, precedent, sample, p).aligned(course.readings.measures) for p in portions]
-    twins = [_twin(everything, own, portion) for own, portion in zip(readings, portions, strict=True)]
+    earlier, meter = precedent.past(sample), history.ledger.meter(batch.sample)
+    sums = every_row(meter) if every_row and sum(not p.summary.whole for p in parts) > 1 else {}
+    readings = [
+        _readings(history, meter, earlier, p, sums.get(p.name or "")).aligned(course.readings.measures)
+        for p in parts
+    ]
+    twins = [_twin(everything, own, period) for own, period in zip(readings, parts, strict=True)]
 
     calendar = history.calendar
     moments = [
-        [calendar.moment(p.name, 0)] if p.name else calendar.undated(course.moments[-1]) for p in portions
+        [calendar.moment(p.name, 0)] if p.name else calendar.undated(course.moments[-1]) for p in parts
     ]
-    budget = Budget.of(course.readings.measures, sensitivity, len(portions))
+    budget = Budget.of(course.readings.measures, sensitivity, len(parts))
     series = [contrasts(own) for own in readings]
     kept = np.any(
         [_worth_a_forecast(course, s, m[0], budget) for s, m in zip(series, moments, strict=True)], axis=0
@@ -72,36 +93,35 @@ def forecast(history: History, schema: Schema, portions: Sequence[Portion], sens
     course, budget = course.only(kept), budget.only(kept)
     past, judge, recent = (
         with_hindsight(course, budget),
-        Judge(course.readings.measures, budget),
+        ForecastJudge(course.readings.measures, budget),
         lately(course),
     )
-    judged = []
-    for portion, own, now, possible, twin in zip(portions, readings, series, moments, twins, strict=True):
+    judged: list[JudgedPeriod] = []
+    for period, own, now, possible, twin in zip(parts, readings, series, moments, twins, strict=True):
         value, spread, count = (array[0, kept] for array in now.arrays)
         outlooks = [past.tracker.expect(moment, spread, count) for moment in possible]
-        widening = PARTIAL if portion.partial else STRADDLING if portion.straddles else 1.0
-        judged.append(Judged(portion, judge(own.only(kept), value, outlooks, recent, widening), twin))
-    return Forecast(tuple(judged), precedent.summary(sample), course, past)
+        widening = PARTIAL if period.partial else STRADDLING if period.straddles else 1.0
+        label = period.name or (f"period {len(judged) + 1}" if parts[1:] else None)
+        judged.append(
+            JudgedPeriod(period, label, judge(own.only(kept), value, outlooks, recent, widening), twin)
+        )
+    return Forecast(tuple(judged), tuple(timing), earlier, meter, course, past)
 
 
-def _precedent(history: History, names: Sequence[str], schema: Schema) -> Precedent:
-    precedent = Precedent(schema)
-    for name in [name for name in names if history.ledger.teaches(name)] or names:
-        precedent.add(history.periods[name].select(schema), history.ledger.unlearnt.get(name) or ())
-    return precedent
-
-
-def _readings(history: History, precedent: Precedent, sample: Frame, portion: Portion) -> Readings:
-    period = portion.summary
-    unknown = (ROWS, STARTS, ENDS) if portion.partial else (STARTS, ENDS) if portion.straddles else ()
-    export = export_readings(portion.core or period, history.by, history.calendar.bounds(portion.name or ""))
-    own = history.ledger.instruments.meter(period.sample).readings(period, portion.sums)
-    return Readings.beside(
-        [export.where(lambda m: m not in unknown), own, precedent.readings(period, sample)]
+def _readings(
+    history: History, meter: Meter, earlier: Past, period: BatchPeriod, sums: Mapping[str, Sums] | None
+) -> Readings:
+    unknown = (ROWS, STARTS, ENDS) if period.partial else (STARTS, ENDS) if period.straddles else ()
+    times, bounds = (
+        span(period.core or period.summary, history.by),
+        history.calendar.bounds(period.name or ""),
+    )
+    return meter.read(covering(period.summary, times, bounds), earlier, sums).where(
+        lambda m: m not in unknown
     )
 
 
-def _twin(course: Course, readings: Readings, portion: Portion) -> str | None:
+def _twin(course: Course, readings: Readings, period: BatchPeriod) -> str | None:
     """The latest past period with the same rows. Where past periods repeat each other, that is no fault."""
     telling = [m.kind in ("rows", "mean", "size", "share") and not m.family for m in readings.measures]
     past, own = course.readings.value[:, telling], readings.value[0, telling]
@@ -112,10 +132,10 @@ def _twin(course: Course, readings: Readings, portion: Portion) -> str | None:
     twins = [
         name
         for name, alike in zip(course.names, same(past, own), strict=True)
-        if alike and name != portion.name
+        if alike and name != period.name
     ]
     if (
-        portion.summary.rows < TWIN_ROWS
+        period.summary.rows < TWIN_ROWS
         or np.isfinite(own).sum() < 3
         or same(past[1:], past[:-1]).mean() > 0.1
     ):

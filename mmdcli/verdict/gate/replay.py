@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmdcli.metrics.readings import Readings
+from mmdcli.metrics.table import rests_on
 from mmdcli.records import record
 from mmdcli.refset.calendar import Calendar, Moment
 from mmdcli.refset.history import History
@@ -60,9 +61,9 @@ def course_of(history: History, schema: Schema) -> Course:
     absent = set(history.schema.names) - set(schema.names)
     kept = forecastable(ledger.readings)
     if absent:
-        kept &= [not (m.family or m.rests_on(absent)) for m in ledger.readings.measures]
+        kept &= [not rests_on(m, absent) for m in ledger.readings.measures]
     readings, moments = ledger.readings.only(kept), [calendar.moment(name, t) for t, name in enumerate(names)]
-    skipped, accepted = (ledger.marked(kind)[:, kept] for kind in (ledger.unlearnt, ledger.accepted))
+    skipped, accepted = (ledger.marked(kind)[:, kept] for kind in (ledger.excluded, ledger.accepted))
     return Course(
         calendar,
         names,

@@ -1,25 +1,25 @@
 """The gate on its own history: the back-test, past incidents and steps, and each column's limit."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
 
-from mmdcli.facts import Draft, Fact, draft, fact
+from mmdcli.facts import Draft, draft, fact
+from mmdcli.findings import JOINT, Finding
+from mmdcli.metrics.table import rests_on
 from mmdcli.records import record
 from mmdcli.refset.history import History
 from mmdcli.results.refset import Incident, PastPeriod
 from mmdcli.stats.frame import Array
-from mmdcli.verdict.gate.alerts import Held, Judge, Reading
+from mmdcli.verdict.causes import by_cause
+from mmdcli.verdict.gate.alerts import ForecastJudge, Held
 from mmdcli.verdict.gate.bands import blind
 from mmdcli.verdict.gate.budget import Budget, false_alerts
-from mmdcli.verdict.gate.findings import as_fact, telling
+from mmdcli.verdict.gate.findings import band_findings
+from mmdcli.verdict.gate.judgement import effects_and_limits
 from mmdcli.verdict.gate.replay import Course, Replay, course_of, lately, replay, with_hindsight
-from mmdcli.verdict.gate.ruling import counting, effects_and_limits
 from mmdcli.verdict.gate.tracker import Outlook
-from mmdcli.verdict.legacy.backtest import backtest as old_backtest
-from mmdcli.verdict.legacy.limits import column_limits
-from mmdcli.verdict.thresholds import Thresholds
-from mmdcli.verdict.tolerance import column_tolerances, overall_tolerance
 
 
 @record
@@ -31,27 +31,20 @@ class Review:
     budget: float | None = None  # of false alerts
 
 
-def review(history: History, thresholds: Thresholds) -> Review:
-    if history.old_limits:
-        return Review(column_limits(history, thresholds), old_backtest(history, thresholds))
+def review(history: History, sensitivity: float) -> Review:
     schema = history.schema
     course = course_of(history, schema)
-    budget, tolerances = (
-        Budget.of(course.readings.measures, thresholds.sensitivity),
-        column_tolerances(schema, thresholds),
-    )
-    judge, allowed = (
-        Judge(course.readings.measures, budget),
-        dict(zip(schema.names, tolerances.tolist(), strict=True)),
-    )
+    budget = Budget.of(course.readings.measures, sensitivity)
+    judge = ForecastJudge(course.readings.measures, budget)
     backtest = []
 
     def back_test(t: int, outlook: Outlook) -> None:
         recent = lately(course.take(slice(max(t, 1))))
         held = judge(course.readings.take([t]), course.series.value[t], [outlook], recent)
-        alerts = telling(counting(held, allowed, overall_tolerance(thresholds))[0], course.readings.measures)
-        judged = np.isfinite(held.high).any()
-        reason = as_fact(alerts[0], {}) if alerts else fact("gate.within" if judged else "gate.learning")
+        alerts = _leads(band_findings(held.alerts, held))
+        reason = (
+            alerts[0] if alerts else fact("gate.within" if np.isfinite(held.high).any() else "gate.learning")
+        )
         name = course.names[t]
         backtest.append(
             draft(
@@ -67,12 +60,12 @@ def review(history: History, thresholds: Thresholds) -> Review:
     replay(course, budget, each=back_test)
     past = with_hindsight(course, course.budget)
     usual = _ordinary_next(course, past, judge)
-    limits = np.maximum(effects_and_limits(usual, schema)[1], tolerances)
+    limits = effects_and_limits(usual, schema)[1]
     incidents, unseeing = _incidents(course, past, judge), tuple(blind(usual, course, schema))
-    return Review(limits, tuple(backtest), incidents, unseeing, false_alerts(thresholds.sensitivity))
+    return Review(limits, tuple(backtest), incidents, unseeing, false_alerts(sensitivity))
 
 
-def _ordinary_next(course: Course, past: Replay, judge: Judge) -> Held:
+def _ordinary_next(course: Course, past: Replay, judge: ForecastJudge) -> Held:
     tracker = past.tracker
     outlooks = [
         tracker.expect(m, tracker.spread, tracker.count) for m in course.calendar.undated(course.moments[-1])
@@ -83,15 +76,15 @@ def _ordinary_next(course: Course, past: Replay, judge: Judge) -> Held:
     return judge(ordinary, outlook.base, [outlook], outlook.base)
 
 
-def _incidents(course: Course, past: Replay, judge: Judge) -> tuple[Draft[Incident], ...]:
+def _incidents(course: Course, past: Replay, judge: ForecastJudge) -> tuple[Draft[Incident], ...]:
     """Runs of periods that were kept out of the limits, and the periods in which a new level began."""
     found = []
 
     def add(run: list[int], flags: Array, lasting: bool) -> None:
         alerts = [alert for t in run for alert in _outliers(course, past, judge, t, flags[t])]
-        if told := telling(sorted(alerts, key=lambda alert: -alert.ratio), course.readings.measures):
+        if told := _leads(sorted(alerts, key=lambda alert: -alert.strength)):
             span = {"first": course.names[run[0]], "last": course.names[run[-1]], "periods": len(run)}
-            reason: Fact = as_fact(told[0], {})
+            reason = told[0]
             found.append(
                 (run[0], draft(Incident, **span, columns=_columns(told), lasting=lasting, reason=reason))
             )
@@ -101,7 +94,7 @@ def _incidents(course: Course, past: Replay, judge: Judge) -> tuple[Draft[Incide
         add([t], past.steps, lasting=True)
         # While a step is new its values are far out and unseen too, which is no incident of its own.
         stepped = _columns(_outliers(course, past, judge, t, past.steps[t]))
-        incidents[t : t + course.calendar.lasting, [measure.rests_on(stepped) for measure in measures]] = (
+        incidents[t : t + course.calendar.lasting, [rests_on(measure, stepped) for measure in measures]] = (
             False
         )
     odd = [
@@ -113,7 +106,7 @@ def _incidents(course: Course, past: Replay, judge: Judge) -> tuple[Draft[Incide
     return tuple(incident for _, incident in sorted(found, key=lambda item: item[0]))
 
 
-def _outliers(course: Course, past: Replay, judge: Judge, t: int, flags: Array) -> list[Reading]:
+def _outliers(course: Course, past: Replay, judge: ForecastJudge, t: int, flags: Array) -> list[Finding]:
     series, readings = course.series.value[t], course.readings.take([t])
     # An early incident was found in hindsight, so it is held against the first band that the past gives.
     low, high = past.low[t].copy(), past.high[t].copy()
@@ -131,10 +124,15 @@ def _outliers(course: Course, past: Replay, judge: Judge, t: int, flags: Array) 
         )
     others = np.nan_to_num(readings.value[0] - series)
     ratio = np.where(flags & (moved | ~judge.contrast), ratio, 0)
-    return Held(
-        readings, middle + others, low + others, high + others, ratio, np.zeros(len(ratio), bool)
-    ).alerts
+    held = Held(readings, middle + others, low + others, high + others, ratio, np.zeros(len(ratio), bool))
+    return band_findings(held.alerts, held)
 
 
-def _columns(alerts: list[Reading]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for alert in alerts for name in alert.measure.columns))
+def _leads(alerts: Sequence[Finding]) -> list[Finding]:
+    """One for each cause, the export's own first."""
+    causes = sorted(by_cause(alerts), key=lambda cause: bool(cause.lead.columns) or cause.subject == JOINT)
+    return [cause.lead for cause in causes]
+
+
+def _columns(alerts: Sequence[Finding]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for alert in alerts for name in alert.columns))

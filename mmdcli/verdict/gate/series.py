@@ -3,10 +3,10 @@
 import numpy as np
 
 from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.metrics.table import kind_of
 from mmdcli.stats.frame import Array
 
 CONTRASTED = ("mean", "size")
-OF_ANY_COLUMN = ("missing", "infinite", "far", "new")
 REGULAR = 0.5  # share of the periods, since its first, in which a measure must have a reading
 ONE_VALUE = 0.5  # share of the periods in which a column that marks the period has a single value
 
@@ -51,7 +51,7 @@ def forecastable(readings: Readings) -> Array:
     markers, read = period_markers(readings), np.isfinite(readings.value)
     regular = read.sum(axis=0) >= np.maximum(REGULAR * (len(read) - read.argmax(axis=0)), 1)
     return regular & [
-        markers.isdisjoint(m.involved) or (m.kind in OF_ANY_COLUMN and not m.segment and not m.family)
+        markers.isdisjoint(m.involved) or bool(kind_of(m).topic not in ("", "pair") and not m.segment)
         for m in readings.measures
     ]
 

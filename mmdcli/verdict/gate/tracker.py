@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from mmdcli.metrics.export import ENDS, ROWS, STARTS
 from mmdcli.metrics.readings import Measure
+from mmdcli.metrics.table import kind_of
 from mmdcli.records import record
 from mmdcli.refset.calendar import Calendar, Moment
 from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.budget import Budget
-from mmdcli.verdict.gate.kinds import EFFECTS, SATURATED, WHOLE_EXPORT, kind_of
 from mmdcli.verdict.gate.outliers import Echoes, Outliers
 from mmdcli.verdict.gate.smoothers import LEVEL_GAINS, Smoothers
 
+SATURATED = 0.6  # an effect ends at 1, so one that is usually larger than this cannot tell a further move
 UNKNOWN_PHASE = 3.0  # widens the band for a weekday or an hour that the history lacks
 FURTHEST = 3.0  # the most that skipped periods widen the usual error
 NEAR = 2.0  # an outlier within so many bands may be a turn of the season, so a part of it is learnt
@@ -55,8 +57,9 @@ class Tracker:
         self.calendar, self.budget, self.smoothers = calendar, budget, Smoothers(rhythms, size)
         self.outliers, self.echoes = Outliers(size, calendar.lasting), Echoes(size)
         self.in_units, self.is_share = scales == "units", scales == "share"
-        self.of_export = np.array([measure.kind in WHOLE_EXPORT for measure in measures], bool)
-        self.is_effect = np.array([measure.kind in EFFECTS for measure in measures], bool)
+        # A short export must not widen the very bands that would catch it.
+        self.of_export = np.array([measure in (ROWS, STARTS, ENDS) for measure in measures], bool)
+        self.is_effect = scales == "effect"
         self.least, self.most = np.full(size, np.inf), np.full(size, -np.inf)  # of the readings learnt
         self.spread, self.count, self.noise = np.zeros((3, size))  # usual ones; the noise is squared
         self.awaited = np.zeros(size, bool)  # a new level was accepted, but has had no reading yet

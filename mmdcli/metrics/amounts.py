@@ -1,19 +1,21 @@
-"""Rules for measures whose levels are numbers: lengths, gaps between times, hours of the day."""
+"""The measures of a watched column whose levels are numbers: lengths, gaps between times, hours."""
+
+from typing import ClassVar
 
 import numpy as np
 
+from mmdcli.metrics.levels import shares
+from mmdcli.metrics.tallies import DAY, Change, Rule, TallyMetric, WatchedPair, matters
 from mmdcli.stats.frame import Array
-from mmdcli.stats.watch import Tally
-from mmdcli.verdict.watch.change import Change, Sides, chances, matters
-from mmdcli.verdict.watch.levels import shares
+from mmdcli.stats.gaps import chance_of_shares
+from mmdcli.stats.watch import Tally, Watch
 
 CUTS = 12  # quantiles of each side
 COUNTER_DIGITS, LONGEST_COUNTER = 2, 9  # that a counter may gain; and may reach, if it began near 0
 HOURS_FLOOR = 0.1
-DAY = 86_400
 
 
-def amounts(sides: Sides, slack: float = 0.0, range_only: bool = False) -> Change | None:
+def amounts(sides: WatchedPair, slack: float = 0.0, range_only: bool = False) -> Change | None:
     """The share of rows above or below some value moved, even if the values may be off by `slack`."""
     if not (tallies := sides.tallies()):
         return None
@@ -26,23 +28,20 @@ def amounts(sides: Sides, slack: float = 0.0, range_only: bool = False) -> Chang
     moved = (after > before) & matters(before, after, 0.05, 0.01) & ~(range_only & (before > 0))
     if not moved.any():
         return None
-    chance = chances(before, after, (tallies[0].units, tallies[1].units), sides.independent)
+    units = tallies[0].units, tallies[1].units
+    chance = chance_of_shares(before, units[0], after, units[1])
     best = int(np.lexsort((before - after, np.maximum(chance, 1e-12), ~moved))[0])
     figures = {"above": best < len(cuts), "shares": (float(before[best]), float(after[best]))}
     values = {
         "cut": float(cuts[best % len(cuts)]),
         "medians": (float(old.quantiles([0.5])[0]), float(new.quantiles([0.5])[0])),
     }
-    effect, are_cells = (
-        float(after[best] - before[best]),
-        sides.measure.startswith(("item_values", "duration")),
-    )
-    return Change(
-        effect, float(chance[best]), figures if are_cells else figures | values, values if are_cells else {}
-    )
+    are_cells = sides.measure.startswith(("item_values", "duration"))
+    told = (figures, values) if are_cells else (figures | values, {})
+    return Change(before[best], after[best], units, len(before), *told)
 
 
-def lengths(sides: Sides) -> Change | None:
+def lengths(sides: WatchedPair) -> Change | None:
     """An id that counts up grows a digit now and then, also where it is part of a longer text."""
     kind, traits, tallies = sides.before.kind, sides.before.traits, sides.tallies()
     if kind == "code" or not tallies:
@@ -53,16 +52,16 @@ def lengths(sides: Sides) -> Change | None:
     return amounts(sides, slack=max(COUNTER_DIGITS, to_come), range_only=True)
 
 
-def leading_zeros(sides: Sides) -> Change | None:
+def leading_zeros(sides: WatchedPair) -> Change | None:
     """Padded ids that count up lose their zeros too, but do not get shorter."""
     change, tallies = shares(sides, floor=1.0), sides.tallies("length")
     if not change or not tallies:
         return None
-    (before, after), (old, new) = change.figures["shares"][0], (min(map(float, t.counts)) for t in tallies)
-    return change if (after - before) * (new - old) > 0 else None
+    old, new = (min(map(float, tally.counts)) for tally in tallies)
+    return change if (change.after - change.before) * (new - old) > 0 else None
 
 
-def time_of_day(sides: Sides) -> Change | None:
+def time_of_day(sides: WatchedPair) -> Change | None:
     """The lesser change by two clocks, as a copy may be in UTC. An hour's shift may be summer time."""
     old, new = (np.ptp(side.span or [0]) for side in (sides.before, sides.after))
     whole_days = sides.tallies("time_of_day") is not None
@@ -72,7 +71,7 @@ def time_of_day(sides: Sides) -> Change | None:
     return found[0] if all(found) else None
 
 
-def _hours(sides: Sides, clock: str, whole_days: bool) -> Change | None:
+def _hours(sides: WatchedPair, clock: str, whole_days: bool) -> Change | None:
     """Part of a day lacks many hours. It tells only by rows at hours that the baseline never has."""
     if not (tallies := sides.tallies(("time_of_day" if whole_days else "hours seen") + clock)):
         return None
@@ -87,14 +86,15 @@ def _hours(sides: Sides, clock: str, whole_days: bool) -> Change | None:
     moved = (gap >= HOURS_FLOOR) & (whole_days | ((before == 0) & (tallies[0].units >= 50)))
     if not moved.any():
         return None
-    chance = chances(before, after, (tallies[0].units, tallies[1].units), sides.independent)
+    units = tallies[0].units, tallies[1].units
+    chance = chance_of_shares(before, units[0], after, units[1])
     best = int(np.lexsort((-gap, np.maximum(chance, 1e-12), ~moved))[0])
     i = best % len(starts)
     figures = {
         "hours": (int(starts[i]), int(starts[i] + widths[i]) % 24),
         "shares": (float(within(old, 0)[i]), float(within(new, 0)[i])),
     }
-    return Change(float(gap[best]), float(chance[best]), figures)
+    return Change(before[best], after[best], units, len(before), figures)
 
 
 class _Ordered:
@@ -112,3 +112,23 @@ class _Ordered:
         return np.asarray(
             self.values[np.searchsorted(self.through[1:], spots).clip(max=len(self.values) - 1)]
         )
+
+
+class Amounts(TallyMetric):
+    name = "amounts"
+    rules: ClassVar = {
+        "leading_zeros": Rule(leading_zeros, 0.06),
+        "time_of_day": Rule(time_of_day),
+        "gap": Rule(amounts),
+        "duration": Rule(amounts),
+        "item_count": Rule(amounts),
+        "item_values": Rule(amounts),
+        "length": Rule(lengths),
+    }
+
+    @classmethod
+    def held(cls, watch: Watch) -> list[str]:
+        """A gap counts only between times that belong together, and a clock only if it tells a duration."""
+        needs = {"duration": "elapsed"} | {name: name for name in watch.tallies if name.startswith("gap:")}
+        held = [name for name in watch.tallies if name not in needs or needs[name] in watch.traits]
+        return held + ["time_of_day"] * ("hours seen" in held)

@@ -4,15 +4,20 @@ They come from sums over every row. None depends on a fit, so they stay comparab
 """
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 
+from mmdcli.findings import Condition
+from mmdcli.metrics.base import Kind, Metric
+from mmdcli.metrics.past import Past
 from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.records import record
 from mmdcli.stats.frame import Array, Frame, Schema
+from mmdcli.stats.summary import Summary
 
-Segment = tuple[str, str]
 CELLS = 600  # segments times numeric columns, which bounds the time and the file
 MOST_SEGMENTS = 256
 SEGMENT_ROWS = 4  # of a segment in a period
@@ -24,22 +29,26 @@ TILE_ROWS = 4_096
 
 
 @record
-class Moments:
-    schema: Schema
-    segments: tuple[Segment, ...]
+class Means(Metric):
+    name, two_sample = "means", False
+    kinds: ClassVar = {"size": Kind("log", 0.08, 0.05), "mean": Kind("units", 0.0, 0.15, tails=6)}
+
+    labels: tuple[Condition, ...]  # each marks out a segment
     centres: Array  # near each column's values, so that sums of squares keep their digits
 
-    @staticmethod
-    def around(rows: Frame, segments: tuple[Segment, ...]) -> "Moments":
+    @classmethod
+    def fit(cls, columns: tuple[str, ...], rows: Frame, held: Sequence[Measure], scale: float | None) -> Self:
+        used = [measure.segment[0] for measure in held if measure.segment]
+        labels = dict.fromkeys([*used, *(() if scale is None else steady_labels(rows, scale))])
         head = np.sort(np.where(np.isfinite(rows.numbers[:, :255]), rows.numbers[:, :255], np.nan), axis=1)
         middle = head[np.arange(len(head)), np.isfinite(head).sum(axis=1) // 2]
-        usable = tuple(segment for segment in segments if segment[0] in rows.schema.kinds)
-        return Moments(rows.schema, usable, np.nan_to_num(middle).clip(-LARGEST, LARGEST))
+        centres = np.nan_to_num(middle).clip(-LARGEST, LARGEST)
+        return cls(columns, tuple(labels)[: most_segments(rows.schema)], centres)
 
     def sums(self, rows: Frame) -> Array:
         """(1 + segments, 1 + 6 × columns): the rows, then six sums a column."""
-        total = np.zeros((1 + len(self.segments), 1 + 6 * len(self.centres)))
-        members = np.vstack([np.ones(len(rows), bool), *_members(rows, self.segments)])
+        total = np.zeros((1 + len(self.labels), 1 + 6 * len(self.centres)))
+        members = np.vstack([np.ones(len(rows), bool), *_members(rows, self.labels)])
         for start in range(0, len(rows), TILE_ROWS):
             numbers = rows.numbers[:, start : start + TILE_ROWS]
             present = np.isfinite(numbers)
@@ -51,12 +60,13 @@ class Moments:
             total += members[:, start : start + TILE_ROWS].astype(float) @ terms.T
         return total
 
-    def readings(self, sums: Array) -> Readings:
+    def read(self, table: Summary, past: Past) -> Readings:
+        sums = self.state(table)
         rows, (present, offsets, squares, nonzero, logs, log_squares) = (
             sums[:, :1],
             np.split(sums[:, 1:], 6, 1),
         )
-        enough = rows >= np.r_[1, [SEGMENT_ROWS] * len(self.segments)][:, None]
+        enough = rows >= np.r_[1, [SEGMENT_ROWS] * len(self.labels)][:, None]
         cells, (means, sizes, gaps) = self._cells, self._measures
 
         def mean(
@@ -69,8 +79,8 @@ class Moments:
 
         # The profile has the whole period's missing values, and the shares of labels that are no numbers.
         missing, counted = ((x + 0 * present)[1:][cells[1:]] for x in (rows - present, rows * enough))
-        coded = [i for i, (column, _) in enumerate(self.segments) if column in self.schema.numeric]
-        shares = [Measure("share", self.segments[i][:1], self.segments[i]) for i in coded]
+        coded = [i for i, label in enumerate(self.labels) if label.column in self.columns]
+        shares = [Measure("share", (self.labels[i].column,), (self.labels[i],)) for i in coded]
         return Readings.beside(
             [
                 mean(means, present, offsets, squares, self.centres),
@@ -83,25 +93,25 @@ class Moments:
     @cached_property
     def _cells(self) -> Array:
         """(1 + segments, columns): false for a column within its own segments."""
-        owners = np.array([None, *(column for column, _ in self.segments)], object)
-        return owners[:, None] != np.array(self.schema.numeric, object)
+        owners = np.array([None, *(label.column for label in self.labels)], object)
+        return owners[:, None] != np.array(self.columns, object)
 
     @cached_property
     def _measures(self) -> list[tuple[Measure, ...]]:
-        groups = (None, *self.segments)
-        cells = [((self.schema.numeric[j],), groups[i]) for i, j in np.argwhere(self._cells).tolist()]
+        groups = [(), *((label,) for label in self.labels)]
+        cells = [((self.columns[j],), groups[i]) for i, j in np.argwhere(self._cells).tolist()]
         inner = [cell for cell in cells if cell[1]]
         kinds = {"mean": cells, "size": cells, "missing": inner}
         return [tuple(Measure(kind, *cell) for cell in own) for kind, own in kinds.items()]
 
 
-def steady_segments(rows: Frame, owners: Array, scale: float) -> tuple[Segment, ...]:
+def steady_labels(rows: Frame, scale: float) -> list[Condition]:
     """Labels, and whole numbers that may be codes, that most periods have enough rows of.
 
-    `owners` numbers each sampled row's period, and a sampled row stands for `scale` rows. Columns of few
-    labels come first, since each is then covered whole.
+    Columns of few labels come first, since each is then covered whole.
     """
-    periods, found = len(np.unique(owners)), []
+    owners, found = rows.index, []
+    periods = len(np.unique(owners))
     columns = [
         (0, name, c.codes, c.names) for name, c in zip(rows.schema.categorical, rows.labels, strict=True)
     ]
@@ -122,13 +132,11 @@ def steady_segments(rows: Frame, owners: Array, scale: float) -> tuple[Segment, 
         by_chance = periods * -np.expm1(-counts / periods)  # a thin sample misses even a steady label
         steady = (counts * scale >= SEGMENT_ROWS * periods) & (seen[1:] >= STEADY[numeric] * by_chance)
         steady &= (counts >= 8) & (counts < len(rows))
-        if (
-            counts[steady].sum() >= COVERED[numeric] * counts.sum()
-        ):  # else these are the few commonest of very many values
+        # Otherwise these are the few commonest of very many values.
+        if counts[steady].sum() >= COVERED[numeric] * counts.sum():
             order = [i for i in np.argsort(-counts, kind="stable").tolist() if steady[i]]
             found.append((numeric, len(order), [(name, labels[i]) for i in order]))
-    ordered = [segment for _, _, segments in sorted(found) for segment in segments]
-    return tuple(ordered[: most_segments(rows.schema)])
+    return [Condition(*label) for _, _, labels in sorted(found) for label in labels]
 
 
 def most_segments(schema: Schema) -> int:
@@ -139,14 +147,14 @@ def _written(number: float) -> str:
     return str(int(number)) if number.is_integer() else repr(number)
 
 
-def _members(rows: Frame, segments: tuple[Segment, ...]) -> list[Array]:
+def _members(rows: Frame, segments: tuple[Condition, ...]) -> list[Array]:
     numbers = dict(zip(rows.schema.numeric, rows.numbers, strict=True))
     labels = dict(zip(rows.schema.categorical, rows.labels, strict=True))
-    used = {column for column, _ in segments} & labels.keys()
+    used = {segment.column for segment in segments} & labels.keys()
     codes = {column: {name: i for i, name in enumerate(labels[column].names)} for column in used}
     return [
         numbers[column] == float(label)
         if column in numbers
         else labels[column].codes == codes[column].get(label, -2)
-        for column, label in segments
+        for column, label in ((one.column, str(one.label)) for one in segments)
     ]

@@ -1,10 +1,11 @@
-"""Rules on exact counts: missing values, repeats, and one value that takes over."""
+"""How often the values of a watched column repeat, and whether one of them has taken over."""
+
+from typing import ClassVar
 
 import numpy as np
 
+from mmdcli.metrics.tallies import DAY, Change, Rule, TallyMetric, WatchedPair
 from mmdcli.stats.watch import Distinct, Watch
-from mmdcli.verdict.watch.amounts import DAY
-from mmdcli.verdict.watch.change import Change, Sides, chances, matters
 
 TAKEOVER = 5  # times the rows of the baseline's commonest value
 TAKEOVER_ROWS = 10
@@ -13,16 +14,7 @@ MORE_ROWS_A_VALUE = 1.5
 YEAR = 366 * DAY
 
 
-def missing(sides: Sides) -> Change | None:
-    old, new = sides.before, sides.after
-    before, after = np.array([[old.missing / old.rows], [new.missing / new.rows]])
-    if not matters(before, after, 0.05, 0.0)[0]:
-        return None
-    chance = chances(before, after, (old.rows, new.rows), sides.independent)
-    return _change(before[0], after[0], chance[0])
-
-
-def repeats(sides: Sides) -> Change | None:
+def repeats(sides: WatchedPair) -> Change | None:
     """A larger table of one source may have more repeats (more draws from one pool) or as many (more orders).
 
     So the smaller table has changed only if it lies outside both: the larger as it is, and thinned to size.
@@ -45,11 +37,10 @@ def repeats(sides: Sides) -> Change | None:
     # Values of very unequal row counts make the share unsteady. The batch's may be the fault itself.
     unevenness = max(1.0, 2 * float(np.mean((old.counts / old.counts.mean() - 1) ** 2)))
     units = old_kept * old.counts.sum() / unevenness, new_kept * new.counts.sum() / unevenness
-    chance = chances(np.array([before]), np.array([after]), units, sides.independent)
-    return Change(high - low, float(chance[0]), {"shares": (old.repeated, new.repeated)})
+    return Change(before, after, units, 1, {"shares": (old.repeated, new.repeated)})
 
 
-def takeover(sides: Sides) -> Change | None:
+def takeover(sides: WatchedPair) -> Change | None:
     """In rows, not in shares: a short batch may well be one order, or one day."""
     old, new = sides.before, sides.after
     (most, sampled), (most_now, sampled_now) = old.commonest, new.commonest
@@ -62,8 +53,7 @@ def takeover(sides: Sides) -> Change | None:
     if after < (0.9 if old.kind == "time" else 0.5 if sampled > UNCLUSTERED else 0.0):
         return None
     units = sampled / before, sampled_now / after
-    chance = chances(np.array([before]), np.array([after]), units, sides.independent)[0]
-    return _change(before, after, min(1.0, chance * units[1] / sampled_now))
+    return Change(before, after, units, 1 / after, {"shares": (before, after)})
 
 
 def _is_a_later_day(old: Watch, new: Watch) -> bool:
@@ -78,5 +68,10 @@ def _repeated(distinct: Distinct, kept: float) -> float:
     return max(0.0, float(1 - (1 - (1 - kept) ** distinct.counts).sum() / (kept * distinct.counts.sum())))
 
 
-def _change(before: float, after: float, chance: float) -> Change:
-    return Change(float(abs(after - before)), float(chance), {"shares": (float(before), float(after))})
+class Repeats(TallyMetric):
+    name = "repeats"
+    rules: ClassVar = {"constant": Rule(takeover), "repeats": Rule(repeats)}
+
+    @classmethod
+    def held(cls, watch: Watch) -> list[str]:
+        return ["constant"] * bool(watch.commonest[1]) + ["repeats"] * bool(watch.distinct)

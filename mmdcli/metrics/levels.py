@@ -1,25 +1,28 @@
-"""Rules for measures whose levels are labels: formats, patterns, marks, words."""
+"""The measures of a watched column whose levels are labels: formats, patterns, marks, words."""
 
 from dataclasses import replace
+from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
+from mmdcli.metrics.tallies import Change, Rule, TallyMetric, WatchedPair, matters
 from mmdcli.stats.frame import Array
-from mmdcli.stats.gaps import chance_of_split
+from mmdcli.stats.gaps import chance_of_shares
 from mmdcli.stats.watch import Tally
-from mmdcli.verdict.watch.change import Change, Sides, chances, matters
 
 NAMED = 3  # levels in a finding, each way
 PASSED_OVER = {"$", "€", "£", "%"}  # marks that a clean copy of a file does not have
 RARE_WORD = 10  # rows
 
 
-def shares(sides: Sides, floor: float = 0.05, least: float = 0.0, cells: bool = False) -> Change | None:
+def shares(sides: WatchedPair, floor: float = 0.05, least: float = 0.0, cells: bool = False) -> Change | None:
     """Some level's share of the rows moved. `cells`: the levels are made of cell values."""
     if not (tallies := sides.tallies()) or not (names := sorted({*tallies[0].counts, *tallies[1].counts})):
         return None
     before, after = _shares(names, *tallies)
-    chance = chances(before, after, (tallies[0].units, tallies[1].units), sides.independent)
+    units = tallies[0].units, tallies[1].units
+    chance = chance_of_shares(before, units[0], after, units[1]) * len(names)
     moved = np.flatnonzero(matters(before, after, floor, least))
     if not len(moved):
         return None
@@ -30,11 +33,11 @@ def shares(sides: Sides, floor: float = 0.05, least: float = 0.0, cells: bool = 
     shown = np.r_[clear[gained][:NAMED], clear[~gained][:NAMED]]
     levels = {"levels": [names[i] for i in shown]}
     figures = {"shares": [(float(before[i]), float(after[i])) for i in shown]}
-    effect = float(abs(after - before)[clear[0]])
-    return Change(effect, float(best), figures if cells else figures | levels, levels if cells else {})
+    told, at = (figures, levels) if cells else (figures | levels, {}), moved[chance[moved].argmin()]
+    return Change(before[at], after[at], units, len(names), *told)
 
 
-def marks(sides: Sides) -> Change | None:
+def marks(sides: WatchedPair) -> Change | None:
     """`$12` against a plain 12 is one table saved in two ways; against `€12` it is not."""
     kinds = [set(tally.counts) - {""} for tally in sides.tallies() or ()]
     if not all(kinds) and len(used := set().union(*kinds)) == 1 and used <= PASSED_OVER:
@@ -42,11 +45,11 @@ def marks(sides: Sides) -> Change | None:
     return shares(sides, floor=0.02, cells=True)
 
 
-def words(sides: Sides) -> Change | None:
+def words(sides: WatchedPair) -> Change | None:
     """One word or item moved, or the rare ones, each too rare to tell, are no longer the same ones."""
     found = [c for c in (shares(sides, least=0.02, cells=True), _vocabulary(sides)) if c]
     best = min(found, key=lambda change: change.chance if change.chance > 1e-6 else 0, default=None)
-    return best and replace(best, chance=min(1.0, 2 * best.chance))
+    return best and replace(best, places=2 * best.places)
 
 
 def _shares(names: list[str], old: Tally, new: Tally) -> tuple[Array, Array]:
@@ -56,7 +59,7 @@ def _shares(names: list[str], old: Tally, new: Tally) -> tuple[Array, Array]:
     return before, np.clip(before, after, after + new.unlisted / new.rows)
 
 
-def _vocabulary(sides: Sides) -> Change | None:
+def _vocabulary(sides: WatchedPair) -> Change | None:
     """Of the words in a few rows, far fewer occur on both sides than if the rows were dealt at random."""
     if not (tallies := sides.tallies()) or any(t.unlisted or t.units < 0.8 * t.rows for t in tallies):
         return None
@@ -72,10 +75,25 @@ def _vocabulary(sides: Sides) -> Change | None:
     if shared > expected / 2:
         return None
     # Two like texts share many rare words at once, so there are no more trials than pairs of rows.
-    trials = max(1, int(min(rare.sum(), sides.independent * min(old.rows, new.rows) / 2)))
-    chance = chance_of_split(
-        round(expected * 100 * trials), 100 * trials, int(np.ceil(shared * trials)), trials
-    )
+    trials = max(1, int(min(rare.sum(), min(old.rows, new.rows) / 2)))
     fresh = np.argsort(-np.where(before == 0, after, 0), kind="stable")[:NAMED]
     examples = {"levels": [names[i] for i in fresh if not before[i]]}
-    return Change(1 - shared / expected, float(chance), {"shared": (expected, shared)}, examples)
+    return Change(expected, shared, (100 * trials, trials), 1, {"shared": (expected, shared)}, examples)
+
+
+class Levels(TallyMetric):
+    name = "levels"
+    rules: ClassVar = {
+        "type": Rule(shares, 0.06),
+        "validity": Rule(shares, 0.06),
+        "format": Rule(shares, 0.06),
+        "order": Rule(shares, 0.06),
+        "pattern": Rule(partial(shares, floor=0.3, cells=True)),
+        "resolution": Rule(partial(shares, floor=0.3, least=0.02)),
+        "mark": Rule(marks, 0.06),
+        "fields": Rule(partial(shares, cells=True)),
+        "words": Rule(words, 0.35),
+        "items": Rule(words, 0.35),
+        "case": Rule(partial(shares, least=0.01)),
+        "characters": Rule(partial(shares, least=0.005)),
+    }

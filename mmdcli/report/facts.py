@@ -1,0 +1,70 @@
+"""The steps between a fact and its words: a finding's fields become figures, and cell values are withheld."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from mmdcli.facts import Draft, Fact, fact
+from mmdcli.findings import Condition, Finding
+
+
+def spelled(value: Any) -> Any:
+    """With each finding's own fields among its figures or examples too, which is where templates look."""
+    return _everywhere(value, _spelled)
+
+
+def hidden(value: Any) -> Any:
+    """All of --hide-rows. It runs before any wording, so no sentence or format can show what it removes."""
+    return _everywhere(spelled(value), _hidden)
+
+
+def _everywhere(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Changes every fact and draft, however deep."""
+    if isinstance(value, Fact):
+        return change(replace(value, figures=_everywhere(value.figures, change)))
+    if isinstance(value, Draft):
+        return change(replace(value, fields=_everywhere(value.fields, change)))
+    if isinstance(value, dict):
+        return {key: _everywhere(item, change) for key, item in value.items()}
+    return type(value)(_everywhere(item, change) for item in value) if type(value) in (tuple, list) else value
+
+
+def _spelled(one: Fact | Draft[Any]) -> Fact | Draft[Any]:
+    if not isinstance(one, Finding):
+        return one
+    conditions = tuple(map(_condition, one.segment))
+    own = {
+        "measure": one.measure,
+        "period": one.period,
+        "conditions": conditions,
+        one.excuse: bool(one.excuse),
+    }
+    figures: dict[str, Any] = {name: figure for name, figure in own.items() if name and figure}
+    figures |= {} if one.effect is None else {"effect": one.effect}
+    values = {} if one.observed is None else {"observed": one.observed, "expected": one.expected}
+    if one.in_cells:
+        return replace(one, figures=figures | {**one.figures}, examples=values | {**one.examples})
+    return replace(one, figures=figures | values | {**one.figures})
+
+
+def _hidden(one: Fact | Draft[Any]) -> Fact | Draft[Any]:
+    if isinstance(one, Finding):
+        one = (
+            replace(one, segment=(), observed=None, expected=None)
+            if one.in_cells
+            else replace(one, segment=())
+        )
+    return replace(one, examples={})
+
+
+def _condition(condition: Condition) -> Fact:
+    column, label, low, high = condition
+    if label is not None:
+        return fact("where.label", column, examples={"label": label})
+    if low is None or high is None:
+        return fact("where.missing", column)
+    if low == high:
+        return fact("where.value", column, examples={"value": low})
+    ends = {name: end for name, end in (("low", low), ("high", high)) if math.isfinite(end)}
+    return fact("where.range" if ends else "where.present", column, examples=ends)

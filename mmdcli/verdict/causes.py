@@ -1,0 +1,98 @@
+"""One fault moves many measures. This groups the findings by their cause, and lets the plainest tell it."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from mmdcli.findings import JOINT, OWN_SUBJECTS, Finding
+
+MOST_ECHOES = 5  # that a result keeps of one cause
+
+OF_TABLE = ("schema", "rule", "key", "alerted_before")  # each is a cause by itself
+UNLISTED = "..."  # the place of any other
+PLAINEST_FIRST = (
+    *("type", "validity", "format", "order", "leading_zeros", "resolution", "item_count", "item_values"),
+    *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
+    *("new_labels", "lost_labels", "range", "ties", "strays", "digits", "forms", "spike", "shift"),
+    *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", UNLISTED),
+    *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
+)
+"""Kinds of finding, and the measures of those of kind forecast, in the order in which they tell a cause."""
+_PLACES = {name: i for i, name in enumerate(PLAINEST_FIRST)}
+
+
+class Cause(NamedTuple):
+    subject: str  # a column, or one of the export's own
+    findings: list[Finding]  # the first tells it, and the others are its echoes
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
+
+
+def follows_from(finding: Finding, moved: Collection[str]) -> bool:
+    """Whether a change in these subjects accounts for it."""
+    if JOINT in finding.rests_on:
+        return any(subject not in OWN_SUBJECTS for subject in moved)
+    return any(subject in moved for subject in finding.rests_on)
+
+
+def by_cause(findings: Sequence[Finding]) -> list[Cause]:
+    """In the order of each cause's first finding. A note, or what is excused, never leads an alert."""
+    alerts = [one for one in findings if one.drift or one.excuse]
+    direct = {
+        (one.period, one.subjects[0]) for one in alerts if not one.rests_on and one.topic not in OF_TABLE
+    }
+    votes = Counter(name for one in alerts if one.rests_on and not one.segment for name in one.columns)
+    causes: dict[object, Cause] = {}
+    for one in sorted(findings, key=lambda one: JOINT in one.rests_on):
+        own = one.subjects if one.rests_on and not one.segment else one.subjects[:1]
+        moved = (name for name in (*own, *one.rests_on) if (one.period, name) in direct)
+        subject = next(moved, None) or max(own, key=votes.__getitem__)
+        key: object = (one.period, subject)
+        if one.topic in OF_TABLE:  # but that a new name accounts for a lost and an added column
+            renames = (
+                k for k, c in causes.items() if c.lead.kind == "schema.renamed" and subject in c.lead.columns
+            )
+            key = next(renames if one.topic == "schema" else iter(()), len(causes))
+        elif JOINT in one.rests_on and key not in causes:
+            columns = (
+                k for k, c in causes.items() if _may_move_all(c) and c.findings[0].period == one.period
+            )
+            key = next(columns, key)
+        causes.setdefault(key, Cause(subject, [])).findings.append(one)
+    for cause in causes.values():
+        cause.findings.sort(key=lambda one: _plainness(one, cause.subject))
+    return list(causes.values())
+
+
+def subjects_of(alerts: Sequence[Finding]) -> tuple[str, ...]:
+    """The fewest subjects that account for these alerts. Of two that came apart, either may have moved."""
+    found = list[str]()
+    for subject, (lead, *echoes) in by_cause(alerts):
+        both = lead.topic in OF_TABLE or (lead.topic == "pair" and not echoes)
+        found += lead.subjects if both else [subject]
+    return tuple(dict.fromkeys(found))
+
+
+def abridged(findings: Sequence[Finding]) -> list[Finding]:
+    """With the first few echoes of each cause, and no two of one kind on the same columns and rows."""
+    kept, told = list[Finding](), set[object]()
+    for one in findings:
+        told, key = told if one.echo else set(), (one.topic, one.columns, one.segment)
+        if key not in told and len(told) <= MOST_ECHOES:
+            kept.append(one)
+            told.add(key)
+    return kept
+
+
+def _may_move_all(cause: Cause) -> bool:
+    standing = any(one.drift or one.excuse for one in cause.findings)
+    return standing and cause.subject not in OWN_SUBJECTS[:-1] and cause.findings[0].topic not in OF_TABLE
+
+
+def _plainness(finding: Finding, subject: str) -> tuple[bool, bool, bool, int, bool]:
+    name = finding.measure if finding.topic == "forecast" else finding.topic
+    place = _PLACES.get(name, _PLACES[UNLISTED])
+    others = subject not in finding.subjects or JOINT in finding.rests_on
+    return not finding.drift, not finding.excuse, others, place, bool(finding.segment)

@@ -1,1 +1,0 @@
-"""The gate of format 1 files: one limit for all periods, from the movement that the file saved."""
