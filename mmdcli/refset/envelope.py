@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mmdcli.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUFFIX = ".refset"
 SIGNATURE = b"\x89mmdcli refset\r\n"  # the high byte and the line end show a copy made in text mode
 ZIP_SIGNATURE = b"PK\x03\x04"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mmdcli.findings import JOINT, OWN_SUBJECTS, Finding
 
 MOST_ECHOES = 5  # that a result keeps of one cause
+PARTED = 0.15  # the effect from which a changed correlation says more than the misfits that it leaves
 
 OF_TABLE = ("schema", "rule", "key", "alerted_before")  # each is a cause by itself
 UNLISTED = "..."  # the place of any other
@@ -14,7 +15,7 @@ PLAINEST_FIRST = (
     *("type", "validity", "format", "order", "leading_zeros", "resolution", "item_count", "item_values"),
     *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
     *("new_labels", "lost_labels", "range", "ties", "strays", "digits", "forms", "spike", "shift"),
-    *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", UNLISTED),
+    *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
 )
 """Kinds of finding, and the measures of those of kind forecast, in the order in which they tell a cause."""
@@ -76,10 +77,13 @@ def subjects_of(alerts: Sequence[Finding]) -> tuple[str, ...]:
 
 
 def abridged(findings: Sequence[Finding]) -> list[Finding]:
-    """With the first few echoes of each cause, and no two of one kind on the same columns and rows."""
+    """With the first few echoes of each cause, and no two of one kind on the same subject."""
     kept, told = list[Finding](), set[object]()
     for one in findings:
-        told, key = told if one.echo else set(), (one.topic, one.columns, one.segment)
+        told, key = (
+            told if one.echo else set(),
+            (one.topic, one.columns, () if one.topic == "forecast" else one.segment),
+        )
         if key not in told and len(told) <= MOST_ECHOES:
             kept.append(one)
             told.add(key)
@@ -91,8 +95,9 @@ def _may_move_all(cause: Cause) -> bool:
     return standing and cause.subject not in OWN_SUBJECTS[:-1] and cause.findings[0].topic not in OF_TABLE
 
 
-def _plainness(finding: Finding, subject: str) -> tuple[bool, bool, bool, int, bool]:
-    name = finding.measure if finding.topic == "forecast" else finding.topic
-    place = _PLACES.get(name, _PLACES[UNLISTED])
+def _plainness(finding: Finding, subject: str) -> tuple[bool, bool, bool, int]:
+    """A forecast names a segment that is no cause as "forecast", and then says least."""
+    name = finding.topic if finding.topic != "forecast" else "effect" if finding.segment else finding.measure
+    name = "parted" if name == "pair" and (finding.effect or 0) >= PARTED else name
     others = subject not in finding.subjects or JOINT in finding.rests_on
-    return not finding.drift, not finding.excuse, others, place, bool(finding.segment)
+    return not finding.drift, not finding.excuse, others, _PLACES.get(name, _PLACES[UNLISTED])

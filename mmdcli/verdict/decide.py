@@ -116,19 +116,12 @@ def with_findings(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
     columns = tuple(replace(c, drift=c.name in blamed) for c in sorted(verdict.columns, key=worst))
     places = {column.name: i for i, column in enumerate(columns)}
 
-    def order(cause: Cause) -> tuple[bool, int, float]:
+    def order(cause: Cause) -> tuple[bool, int, int]:
         lead = cause.lead
         if lead.topic in OF_TABLE:
             return not lead.drift, 0, OF_TABLE.index(lead.topic)
         if cause.subject in OWN_SUBJECTS:
             return not lead.drift, 3 if cause.subject == JOINT else 1, 0
-        if lead.topic == "pair" and lead.effect:  # ahead of the columns that moved less
-            less = (
-                i
-                for i, c in enumerate(columns)
-                if not c.drift or (c.p_value < 0.05 and c.effect < lead.effect)
-            )
-            return not lead.drift, 2, next(less, len(columns)) - 0.5
         return not lead.drift, 2, places.get(cause.subject, -1)
 
     ordered = [replace(f, echo=i > 0) for c in sorted(causes, key=order) for i, f in enumerate(c.findings)]

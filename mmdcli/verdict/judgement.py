@@ -59,7 +59,7 @@ def finding_of(reading: Reading, described: Finding | None = None) -> Finding:
     )
     return replace(
         described or plain,
-        drift=reading.strength > 1,
+        drift=bool(reading.strength > 1),
         measure=measure.kind,
         segment=segment,
         strength=reading.strength,

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmdcli.explain.columns import column_findings
+from mmdcli.explain.columns import in_own_units
 from mmdcli.explain.histograms import histogram
 from mmdcli.explain.views import column_views
 from mmdcli.facts import fact, rounded
+from mmdcli.findings import Finding
 from mmdcli.report.results import worded
 from mmdcli.report.sentences import sentence
 from mmdcli.report.text import figure, share_change
-from mmdcli.results.comparison import ColumnResult
 from mmdcli.stats.frame import Frame
 from mmdcli.stats.summary import Summary
 
@@ -31,8 +31,8 @@ def bars(before, after, hide_rows=False):
 
 def findings(before, after, said=(), hide_rows=False):
     both = summaries(before, after)
-    column = ColumnResult("x", both[0].schema.kinds["x"], 0.001, 0.2, True)
-    found = column_findings(column, column_views(*both, 0), both, said)
+    own = [Finding(kind, ("x",), drift=True, effect=0.2) for kind in ("distribution", *said)]
+    found = [finding for finding in in_own_units(own, column_views(*both, 0), both) if finding not in own]
     return {finding.topic: sentence(finding, hide_rows) for finding in found}
 
 
@@ -117,13 +117,16 @@ def test_any_numbers_give_whole_histograms_and_a_finding(before, after, hide_row
 def test_a_change_of_unit_gives_medians_and_factor(rng):
     miles = rng.lognormal(np.log(872), 0.7, N)
     miles *= 872 / np.median(miles)
-    assert findings(miles, miles * 1.609) == {"unit": "x: median 872 → 1,403, about ×1.61, a change of unit?"}
+    assert findings(miles, miles * 1.609) == {
+        "unit": "x is 1.61× larger (median 872 → 1,403), a change of unit?"
+    }
 
 
 @pytest.mark.parametrize("factor", [0.001, 1 / 2.2, 1.609, 60, 1e6])
 def test_a_change_of_unit_is_seen_in_fresh_rows(rng, factor):
     message = findings(rng.gamma(3, size=N), factor * rng.gamma(3, size=N))["unit"]
-    assert numbers(message)[-1] == pytest.approx(factor, rel=0.06)
+    assert numbers(message)[0] == pytest.approx(max(factor, 1 / factor), rel=0.06)
+    assert ("larger" in message) == (factor > 1)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ import pytest
 
 import mmdcli
 from mmdcli.explain.explanation import explain
-from mmdcli.facts import draft, fact
+from mmdcli.facts import draft
+from mmdcli.findings import Finding
 from mmdcli.report.results import worded
 from mmdcli.results.comparison import ColumnResult, FamilyResult
 from mmdcli.stats.frame import Frame
@@ -56,24 +57,28 @@ def matching(table, description):
     return mask.fillna(False).to_numpy(bool)
 
 
-def explained(before, after, drifted=0, **verdict):
+def explained(before, after, drifted=0, findings=(), **verdict):
     """With a verdict made by hand."""
     both = [Summary.of(Frame.of(dict(side.items())), np.random.default_rng(0)) for side in (before, after)]
     columns = tuple(ColumnResult(name, "numeric", 0.01, 0.2, i < drifted) for i, name in enumerate(before))
-    reason = fact("p_value.low", p_value=0.001, alpha=0.05)
-    found = explain(*both, Verdict(True, "p_value", reason, columns, **verdict), 0, False)
-    return worded(draft(SimpleNamespace, **vars(found)))
+    moved = [Finding("distribution", (name,), drift=True, effect=0.2, family="columns") for name in before]
+    findings = (*findings, *(moved[:drifted] or [Finding("joint", drift=True)]))
+    found = explain(
+        *both, Verdict(True, "p_value", findings[0], columns, findings=findings, **verdict), 0, False
+    )
+    fields = {"findings": found.verdict.findings, "columns": found.drawn(found.verdict.columns)}
+    return worded(draft(SimpleNamespace, witness=found.witness, **fields))
 
 
 BREAKS = {
     "unit": (
         lambda t, g: t.assign(distance=t.distance * 1.609),
-        r"distance: median 872 → .*×1\.6\d, a change of unit",
+        r"distance is 6\d% higher \(median 872 → .*\), a change of unit",
     ),
     "lost": (lambda t, g: t[t.origin != "LGA"], r"origin: LGA is gone"),
     "join": (
         lambda t, g: t.assign(air_time=g.permutation(t.air_time)),
-        r"air_time and distance no longer move together \(0\.98 → -?0\.0\d\)",
+        r"air_time and distance no longer move together \(correlation 0\.98 → -?0\.0\d\)",
     ),
     "default": (
         lambda t, g: t.assign(hour=t.hour.mask(g.random(len(t)) < 0.2, 0)),
@@ -114,9 +119,9 @@ def test_a_planted_change_comes_first_and_its_regions_can_be_counted(january, re
 
 
 @pytest.mark.parametrize("name", ["nulls", "sentinel"])
-def test_what_a_direct_check_found_is_said_once(january, rest, rng, name):
+def test_one_fault_is_one_cause(january, rest, rng, name):
     findings = mmdcli.compare(january, BREAKS[name][0](rest, rng)).findings
-    assert sum(finding.columns == ("hour",) for finding in findings) == 1
+    assert [finding.columns for finding in findings if finding.drift and not finding.echo] == [("hour",)]
 
 
 def test_no_drift_has_histograms_and_nothing_else(january, rest):
@@ -152,7 +157,10 @@ def test_a_missing_column_alone_gets_no_witness_and_no_claim(january, rest):
 
 
 def test_findings_go_from_the_whole_table_to_mere_notes(rng):
-    given = (fact("range", "x3", share=0.1), fact("rows.few", rows=1, usual=9, limit=5, drift=True))
+    given = (
+        Finding("range", ("x3",), {"share": 0.1}),
+        Finding("times.undated", (), {"share": 1, "usual": 0}, drift=True),
+    )
     found = explained(normal(rng), normal(rng) + 1, drifted=2, findings=given)
     assert [finding.columns for finding in found.findings] == [(), ("x0",), ("x1",), ("x3",)]
 
@@ -161,7 +169,7 @@ def test_a_wide_table_has_detail_for_its_worst_columns_and_a_finding_for_all(rng
     found = explained(normal(rng, 200, 300), normal(rng, 200, 300) + 1, drifted=120)
     assert [column.histogram is not None for column in found.columns] == [True] * 50 + [False] * 250
     assert {name for finding in found.findings for name in finding.columns} == {f"x{i}" for i in range(120)}
-    assert found.findings[-1].message.startswith("70 more columns")
+    assert found.findings[-1].message == "x119: 20% of rows moved"
 
 
 def test_hide_rows_keeps_row_numbers_and_withholds_values(january, rest, rng):

@@ -61,18 +61,22 @@ def test_each_weekday_is_held_against_its_own_past():
 
 
 FAULTS = [
-    (in_cents, "forecast", "price: typical size 1,9"),
+    (in_cents, "unit", "× larger (median 20.1 → 1,950)"),
     (every(20, "weight", np.nan), "null_rate", "weight: missing in 5"),
     (every(50, "price", 99_999), "range", "price: 99,999 in 2"),
     (every(20, "store", "web"), "new_labels", "store: web is new"),
     (every(7, "weight", 0), "range", "weight: 0 in 14%"),
-    (every(4, "weight", 20), "forecast", "weight: one value fills 25%"),
+    (every(4, "weight", 20), "spike", "of values are exactly 20"),
     (lambda t: t[t.store != "s3"], "lost_labels", "store: s3 is gone"),
-    (in_store("price", lambda x: 100 * x), "segment", "price where store = s3: typical size"),
-    (in_store("weight", lambda x: x * np.nan), "segment", "weight where store = s3: every value is missing"),
-    (lambda t: t.assign(price=t.price.to_numpy()[::-1]), "pair", "price and items: their relation is"),
+    (in_store("price", lambda x: 100 * x), "segment", "price is 100× larger where store = s3"),
+    (
+        in_store("weight", lambda x: x * np.nan),
+        "segment",
+        "weight is missing in 0% → 100% of the rows where store = s3",
+    ),
+    (lambda t: t.assign(price=t.price.to_numpy()[::-1]), "pair", "price and items no longer move together"),
     (lambda t: pd.concat([t, t[::8]]), "repeats", "11% of rows repeat another"),
-    (lambda t: t[t.time.dt.hour < 19], "times", "the rows end 79% of the way through the period"),
+    (lambda t: t[t.time.dt.hour < 19], "rows", "323 rows, expected 375 to 570"),
     (every(10, "time", pd.Timestamp(0)), "times", "10% of rows have times outside Tuesday 6 February 2024"),
     (every(10, "time", pd.NaT), "times", "10% of rows have no usable time"),
     (lambda t: WEEKLY.day(34), "stale", "the baseline has this period already"),
@@ -85,7 +89,8 @@ FAULTS = [
 def test_a_fault_alerts_and_is_named(edit, kind, words):
     result = judge(saved(), edit(WEEKLY.day(TUESDAY)))
     assert result.drift
-    assert any(found.kind == kind and words in found.message for found in alerts(result)), alerts(result)
+    causes = [(found.kind, found.message) for found in alerts(result) if not found.echo]
+    assert len(causes) <= 1 + (kind == "times") and causes[0][0] == kind and words in result.reason, causes
 
 
 def test_a_sentinel_alerts_in_a_skewed_column_that_was_never_negative():
@@ -124,7 +129,9 @@ def test_hours_have_a_rhythm_too():
     hours = (table.time - table.time.min().normalize()) // pd.Timedelta(hours=1)
     refset, night, noon = build(table[hours < 96], by="time:hour"), table[hours == 98], table[hours == 108]
     assert not judge(refset, night).drift and not judge(refset, noon).drift
-    assert "at this hour" in judge(refset, noon.assign(weight=noon.weight + 3)).reason
+    assert any(
+        "at this hour" in f.message for f in alerts(judge(refset, noon.assign(weight=noon.weight + 3)))
+    )
 
 
 @pytest.mark.parametrize("bad", [range(18, 23), range(1, 4), range(32, 35), range(12, 22)], ids=str)

@@ -16,6 +16,7 @@ from mmdcli.stats.evidence import Evidence
 from mmdcli.stats.frame import Frame, Schema
 from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import Verdict, decide
+from mmdcli.verdict.gate.forecast import forecast
 from mmdcli.verdict.gate.review import review
 from mmdcli.verdict.thresholds import Thresholds
 
@@ -41,24 +42,18 @@ def days(count=28, **special):
 
 def judge(history, batch, **settings):
     rejected = Evidence(0.001, *np.full((2, len(batch.schema.names)), 0.001), {"wide": 0.002})
-    found = decide(
-        history.summary().select(batch.schema), batch, rejected, history, (), Thresholds(**settings)
-    )
+    thresholds = Thresholds(**settings)
+    made = forecast(history, batch, {}, thresholds.sensitivity)
+    found = decide(history.summary().select(batch.schema), batch, rejected, made, (), thresholds)
     return worded(draft(Verdict, **vars(found)))
 
 
 def backtest(history, thresholds):
-    return tuple(map(worded, review(history, thresholds).backtest))
+    return tuple(map(worded, review(history, thresholds.sensitivity).backtest))
 
 
 def column_limits(history, thresholds):
-    return review(history, thresholds).limits
-
-
-def with_old_limits(by, periods):
-    """As a file of format 1 has them."""
-    history = learn(by, periods)
-    return replace(history, old_limits=history.limits_for(history.schema))
+    return review(history, thresholds.sensitivity).limits
 
 
 def plant(value, every):
@@ -67,12 +62,12 @@ def plant(value, every):
 
 @pytest.fixture(scope="module")
 def history():
-    return with_old_limits("t:day", days())
+    return learn("t:day", days())
 
 
 def test_each_column_gets_its_own_limit_and_the_p_value_does_not_decide(history):
     found = judge(history, day(100))
-    assert (found.drift, found.rule, len(found.warnings)) == (False, "limits", 1)
+    assert (found.drift, found.rule, len(found.warnings)) == (False, "limits", 0)
     assert "mmdcli refset update" in found.warnings[0]
     limits = {column.name: column.limit for column in found.columns}
     assert limits["restless"] > 2 * limits["x"]
@@ -92,10 +87,10 @@ def test_limits_allow_for_the_size_of_the_batch(history, rows):
 
 
 BROKEN = [
-    ({"x": lambda x: x + 0.6}, "limits", "x moved in 2"),
-    ({"near_x": np.flip}, "limits", "the relation of x and near_x went from a usual 0.98 to"),
+    ({"x": lambda x: x + 0.6}, "limits", "x: "),
+    ({"near_x": np.flip}, "limits", "x and near_x no longer move together"),
     ({"x": plant(99999, 100)}, "check", "x: 99,999 in 1% of rows"),
-    ({"restless": plant(np.nan, 20)}, "check", "restless: missing in 5% of rows (was 0%)"),
+    ({"restless": plant(np.nan, 20)}, "check", "restless: missing in 5% of rows, expected at most"),
     ({"port": plant("SFO", 50)}, "check", "port: SFO is new (2% of rows)"),
 ]
 
@@ -105,7 +100,7 @@ def test_a_broken_day_alerts_and_is_explained(history, edits, rule, reason):
     found = judge(history, day(100, **edits))
     assert (found.drift, found.rule) == (True, rule)
     assert found.reason.startswith(reason)
-    assert set(edits) <= {column.name for column in found.columns[: 1 + len(found.pairs)]}
+    assert set(edits) <= {column.name for column in found.columns[: len(found.findings[0].columns)]}
 
 
 @pytest.mark.parametrize(
@@ -120,18 +115,18 @@ def test_a_broken_day_alerts_and_is_explained(history, edits, rule, reason):
 def test_with_two_faults_the_reason_names_the_first_column(history, edits, first):
     found = judge(history, day(100, **edits))
     assert found.columns[0].name == found.reason.split()[0].rstrip(":") == first
-    past = backtest(with_old_limits("t:day", days(d9=day(9, **edits))), DEFAULTS)[8]
+    past = backtest(learn("t:day", days(d9=day(9, **edits))), DEFAULTS)[8]
     assert past.reason.split()[0].rstrip(":") == past.columns[0]
 
 
 def test_a_rare_label_that_misses_a_batch_is_not_gone():
-    history = with_old_limits("t:day", days(d9=day(9, port=plant("SFO", 200))))
+    history = learn("t:day", days(d9=day(9, port=plant("SFO", 200))))
     assert judge(history, day(100)).findings == ()
 
 
 @pytest.mark.parametrize("edits", [edits for edits, _, _ in BROKEN if "port" not in edits])
 def test_a_bad_day_in_the_history_is_found_and_does_not_hide_the_next(edits):
-    spoilt = with_old_limits("t:day", days(d9=day(9, **edits)))
+    spoilt = learn("t:day", days(d9=day(9, **edits)))
     alerts = [past for past in backtest(spoilt, DEFAULTS) if past.drift]
     assert [past.period for past in alerts] == ["2024-01-09"]
     assert set(edits) <= set(alerts[0].columns)
@@ -140,32 +135,29 @@ def test_a_bad_day_in_the_history_is_found_and_does_not_hide_the_next(edits):
 
 def test_short_and_partial_periods_hardly_widen_the_limits(history):
     late = {"x": np.abs, "near_x": np.abs}
-    ragged = with_old_limits(
+    ragged = learn(
         "t:day",
         days(d1=day(1, 450, **late), d9=day(9, 1), d10=day(10, 40, **late), d28=day(28, 100, **late)),
     )
     # Their rows stay in the baseline and shift it a little. Their own effects are 0.5, three times the limit.
     assert (column_limits(ragged, DEFAULTS) < 1.5 * column_limits(history, DEFAULTS)).all()
-    assert judge(ragged, day(100, 300)).reason.startswith("only 300 rows, where a period usually has 600")
+    assert judge(ragged, day(100, 300)).reason.startswith("300 rows, expected ")
 
 
 def test_short_periods_that_recur_are_usual():
-    weekly = with_old_limits("t:day", days(**{f"d{i}": day(i, 80) for i in range(1, 29) if i % 7 in (5, 6)}))
+    weekly = learn("t:day", days(**{f"d{i}": day(i, 80) for i in range(1, 29) if i % 7 in (5, 6)}))
     assert not judge(weekly, day(100, 80)).drift
     assert judge(weekly, day(100, x=lambda x: x + 0.8)).drift
 
 
-def test_too_many_rows_alert_only_if_they_are_copies(history):
-    twice = Summary.of(Frame.concat([day(100).sample] * 2), np.random.default_rng(0))
-    assert judge(history, twice).reason.endswith("a row occurs 2.0 times on average")
+def test_too_many_rows_are_only_a_note_where_a_batch_may_hold_several_periods(history):
     longer = judge(history, day(100, 1_200))
     assert (longer.drift, [finding.kind for finding in longer.findings]) == (False, ["rows"])
 
 
-def test_sensitivity_divides_the_margin(history):
+def test_sensitivity_narrows_the_limits(history):
     half, usual, double = (column_limits(history, Thresholds(sensitivity=s)) for s in (0.5, 1, 2))
-    assert (double < usual).all()
-    assert half - usual == pytest.approx(2 * (usual - double))
+    assert (double < usual).all() and (usual < half).all()
 
 
 def test_a_tolerance_applies_on_top(history):
@@ -197,7 +189,7 @@ def test_label_counts_are_bounded_and_small_ones_stay_whole():
 
 def test_selecting_columns_is_like_learning_from_them(history):
     schema = Schema(("x", "restless"))
-    direct = with_old_limits("t:day", {name: period.select(schema) for name, period in days().items()})
+    direct = learn("t:day", {name: period.select(schema) for name, period in days().items()})
     batch = day(100).select(schema)
     limits = [[column.limit for column in judge(past, batch).columns] for past in (history, direct)]
     assert limits[0] == limits[1]
@@ -218,7 +210,7 @@ def test_awkward_tables_make_a_quiet_history(make):
     found = judge(few, summary(make(rng)))
     assert not found.drift and not any(past.drift for past in backtest(few, DEFAULTS))
     assert np.isfinite([(part.effect, part.limit) for part in (*found.columns, *found.families)]).all()
-    assert "only 3 periods" in found.warnings[0]
+    assert few.warnings[0].figures["periods"] == 3
 
 
 @pytest.mark.parametrize(

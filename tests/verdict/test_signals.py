@@ -29,9 +29,7 @@ def judged(*signals, p=0.001, shifted=(), hide_rows=False, **thresholds):
     column_p = np.array([0.001 if name in shifted else 0.9 for name in "abcd"])
     evidence = Evidence(p, column_p, np.zeros(4), {"toy": p}, signals=signals, sees={"toy": "zeros"})
     verdict = decide(old, new, evidence, None, (), Thresholds(**thresholds))
-    return worded(
-        draft(SimpleNamespace, **vars(verdict) | vars(explain(old, new, verdict, 0, False))), hide_rows
-    )
+    return worded(draft(SimpleNamespace, **vars(explain(old, new, verdict, 0, False).verdict)), hide_rows)
 
 
 def drifted(result):

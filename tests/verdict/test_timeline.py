@@ -73,7 +73,7 @@ def test_a_step_is_dated_and_an_incident_is_not(baseline):
     assert [(p.name, p.drift) for p in result.periods] == [(f"2025-04-{d:02}", d >= 9) for d in range(1, 13)]
     assert (result.drift, result.onset, result.columns[0].name) == (True, "2025-04-09", "price")
     assert result.periods[8].columns[0] == "price" and result.periods[8].column_effects["price"] > 0.6
-    assert result.reason.startswith("a lasting change began in 2025-04-09")
+    assert result.reason.startswith("price") and "a lasting change began in 2025-04-09" in result.reason
     incident = mmdcli.compare(
         before, days("2025-04-01", 8, seed=2, moved=[3]), by="time:day", permutations=199
     )

@@ -8,7 +8,8 @@ import pytest
 
 import mmdcli
 from mmdcli.errors import InputError
-from mmdcli.facts import draft, fact
+from mmdcli.facts import draft
+from mmdcli.findings import Finding
 from mmdcli.report.results import finding, worded
 from mmdcli.stats.evidence import Evidence
 from mmdcli.stats.frame import Frame, Schema
@@ -49,12 +50,14 @@ def plant(value, every):
 @pytest.mark.parametrize(("p", "drift"), [(0.05, True), (0.051, False)])
 def test_the_p_value_decides_and_columns_follow_it(p, drift):
     found = verdict(table(0), table(1), p, ["z"])
-    assert (found.drift, found.rule, found.findings) == (drift, "p_value", ())
+    assert (found.drift, found.rule, len(found.findings)) == (drift, "p_value", drift)
     assert [column.name for column in found.columns if column.drift] == ["z"] * drift
 
 
 def test_a_mismatch_is_drift_and_its_column_may_have_a_tolerance():
-    gone = fact("schema.absent", "w", having="a.csv", lacking="b.csv", drift=True)
+    gone = Finding(
+        "schema.absent", ("w",), {"having": "a.csv", "lacking": "b.csv"}, drift=True, rule="schema"
+    )
     found = verdict(table(0), table(1), mismatches=(gone,), tolerance=(("w", 0.1),))
     assert (found.drift, found.rule, found.reason, found.findings) == (
         True,
@@ -68,7 +71,7 @@ def test_tied_p_values_rank_by_effect_and_a_pairs_columns_come_next():
     after = changed(z=lambda z: z + 1, port=plant("JFK", 10), near_x=np.flip)
     found = verdict(table(0), after, 0.001, ["port", "z"], [("x", "near_x"), ("x", "z")])
     assert [column.name for column in found.columns][:2] == ["z", "port"]
-    assert found.pairs == (("x", "near_x"),)
+    assert [one.columns for one in found.findings if one.kind == "pair"] == [("x", "near_x")]
     alone = verdict(table(0), changed(near_x=np.flip), 0.001, pairs=[("x", "near_x")])
     assert {column.name for column in alone.columns[:2]} == {"x", "near_x"}
 
@@ -79,7 +82,7 @@ def test_tied_p_values_rank_by_effect_and_a_pairs_columns_come_next():
         ({"z": plant(99999, 20)}, "range", "z: 99,999 in 5% of rows, far outside the usual -"),
         ({"z": plant(np.nan, 10)}, "null_rate", "z: missing in 10% of rows (was 0%)"),
         ({"z": plant(np.nan, 1)}, "null_rate", "z: every value is missing (was 0%)"),
-        ({"z": plant(np.inf, 50)}, "infinities", "z: infinite in 40 rows, 2% (was 0%)"),
+        ({"z": plant(np.inf, 50)}, "infinities", "z: infinite in 2% of rows (was 0%)"),
         ({"port": plant("SFO", 20)}, "new_labels", "port: SFO is new (5% of rows)"),
         (
             {"port": lambda port: np.where(port == "LGA", "JFK", port)},
@@ -191,7 +194,7 @@ def test_the_joint_shape_is_held_to_the_tolerance(tolerance, drift):
     rng = np.random.default_rng(0)
     before, after = ({str(i): rng.normal(shift, 1, 3_000) for i in range(40)} for shift in (0, 0.1))
     found = verdict(before, after, 0.001, tolerance=(("*", tolerance),))
-    assert (found.drift, "together" in found.reason) == (drift, drift)
+    assert (found.drift, "rows as a whole" in found.reason) == (drift, drift)
 
 
 @pytest.mark.parametrize(("shift", "warned"), [(0.05, True), (0.5, False)])
@@ -231,4 +234,4 @@ def test_the_tolerance_rule_names_the_first_column():
     after = changed(x=lambda x: x + 1, z=lambda z: z + 0.6)
     found = verdict(table(0), after, 0.001, ["x", "z"], tolerance=(("x", 0.3), ("z", 0.01)))
     assert [(column.name, column.drift) for column in found.columns[:2]] == [("x", True), ("z", True)]
-    assert "and x moved in 39% of rows" in found.reason
+    assert found.reason == "x: 39% of rows moved"

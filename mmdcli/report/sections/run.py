@@ -39,7 +39,7 @@ def left_out_briefly(result: Result) -> list[str]:
     """A line for the columns that are watched instead, and one for the others."""
     watched, lines = {column.name for column in getattr(result, "watched", ())}, []
     for label, watching in (("left out but watched", True), ("left out", False)):
-        names = defaultdict(list)
+        names = defaultdict[str, list[str]](list)
         for column in result.ignored:
             names[column.reason] += [column.name] * ((column.name in watched) == watching)
         if groups := [f"{_few(group, ', ')} ({reason})" for reason, group in names.items() if group]:

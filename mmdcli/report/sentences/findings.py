@@ -42,7 +42,7 @@ def _shift(fact: Fact) -> str:
 
 
 def _times(factor: float) -> str:
-    if max(factor, 1 / factor) < 2:
+    if max(factor, 1 / factor) < LARGE:
         return f"{text.percent(abs(factor - 1))} {'higher' if factor > 1 else 'lower'}"
     return f"{text.figure(rounded(max(factor, 1 / factor)))}× {'larger' if factor > 1 else 'smaller'}"
 

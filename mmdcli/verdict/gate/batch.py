@@ -142,6 +142,8 @@ def _strays(
         alerts = (outside - near) / whole.rows > FAR_STRAYS or near / whole.rows > LATE_ROWS
         examples = {"mostly": max(strays, key=lambda name: strays[name].rows)}
         found.append(
-            Finding("times.outside", (), {"share": outside / whole.rows, "periods": names}, examples, alerts)
+            Finding(
+                "times.outside", (), {"share": outside / whole.rows, "periods": names}, examples, bool(alerts)
+            )
         )
     return found

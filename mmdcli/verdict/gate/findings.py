@@ -27,11 +27,17 @@ def band_findings(
     )
     moved = {(m.columns, m.kind == "missing") for m in measures if not m.segment and not m.family}
 
+    parted = {frozenset(m.columns) for m in measures if m.kind == "relation"}
+
     def located(measure: Measure) -> bool:
-        """Where the whole column moved, most segments do, and a mean's contrast is in the new unit too."""
+        """Where the whole column moved, most segments do, and a mean's contrast is in the new unit too.
+
+        So do the segments by a column that it has come apart from.
+        """
         group = _across_labels(measure)
         everywhere = measure.kind == "mean" or alerted[group] > max(1, followed[group] / 2)
-        return not (everywhere and (measure.columns, measure.kind == "missing") in moved)
+        whole = everywhere and (measure.columns, measure.kind == "missing") in moved
+        return not whole and not (alerted[group] > 1 and frozenset(measure.involved) in parted)
 
     return [
         _finding(one, held, located(one.measure), (described or {}).get(one.measure), several)

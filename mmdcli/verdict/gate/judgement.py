@@ -88,8 +88,5 @@ def _families(
     if (pair := max(relations, key=lambda own: own.strength, default=None)) and pair.band:
         edge = pair.band[pair.observed > pair.expected]
         figures["pairs"] = abs(pair.observed - pair.expected) / 2, abs(edge - pair.expected) / 2
-    others = sorted(alerted - {"", *figures})
-    return tuple(
-        FamilyResult(name, None, *figures.get(name, (None, None)), name in alerted)
-        for name in (*figures, *others)
-    )
+    others = dict.fromkeys(sorted(alerted - {"", *figures}), (None, None))
+    return tuple(FamilyResult(name, None, *own, name in alerted) for name, own in (figures | others).items())
