@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from mmdcli.facts import Fact
+from mmdcli.findings import Finding
 from mmdcli.records import record
 from mmdcli.sources.execution.runner import Job, Runner, ThreadRunner, merged
 from mmdcli.sources.options import Sizes
@@ -68,6 +69,6 @@ class Inputs:
     datasets: tuple[Dataset, ...]
     left_out: tuple[Fact, ...] = ()  # for each such column, why
     warnings: tuple[Fact, ...] = ()
-    mismatches: tuple[Fact, ...] = ()  # columns on one side only, or of two kinds; they count as drift
+    mismatches: tuple[Finding, ...] = ()  # columns on one side only, or of two kinds; they count as drift
     # Reads the last input again, to check rules; the second argument is those of them that were saved.
     check: Callable[[Rules, Rules], tuple[Checked, ...]] = field(default=lambda rules, saved: (), repr=False)

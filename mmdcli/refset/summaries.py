@@ -3,15 +3,28 @@
 However many periods and columns there are, the arrays are few, and each label is written once.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, pairwise
 
 import numpy as np
 
 from mmdcli.refset.watched import watched_part, watched_state
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
+from mmdcli.stats.specs import WATCHED_AS, ColumnSpec, Specs
 from mmdcli.stats.state import State
-from mmdcli.stats.summary import Profile, Summary
+from mmdcli.stats.summary import PRESENT, Profile, Summary, pooled_specs
+
+SPEC_FIELDS = ("kind", "role", "watched_as", "width", "source", "marked", "narrowest", "keep_na", "truth")
+OLD_REASONS = {  # files without specs say why a column was left out in these words, which are frozen
+    "an identifier: nearly every row has its own value": ("id", "watched"),
+    "a key: its values name rows that belong together": ("key", "watched"),
+    "free text": ("text", "watched"),
+    "dates or times": ("dates", "watched"),
+    "a nested type": ("nested", "watched"),
+    "lists of different lengths": ("ragged", "watched"),
+    "it names the groups of --group": ("", "group"),
+    "it names the periods of --by": ("", "by"),
+}
 
 
 def table_state(parts: Sequence[Summary]) -> State:
@@ -27,6 +40,10 @@ def table_state(parts: Sequence[Summary]) -> State:
         "numeric": schema.numeric,
         "categorical": schema.categorical,
         "vector": schema.vector,
+        "columns": {
+            name: {field: getattr(spec, field) for field in SPEC_FIELDS}
+            for name, spec in pooled_specs(parts).items()
+        },
         "rows": [part.rows for part in parts],
         "sample": {
             "rows": [len(sample) for sample in samples],
@@ -58,7 +75,7 @@ def table_parts(state: State) -> list[Summary]:
     sampled = _lists(labels[sample["labels"]["items"]], sample["labels"]["lengths"])
     counted = _lists(labels[profile["labels"]["items"]], profile["labels"]["lengths"])
     counts = _lists(profile["counts"], profile["labels"]["lengths"])
-    parts = []
+    parts, specs = [], {name: _spec(name, own) for name, own in state.get("columns", {}).items()}
     for i, rows in enumerate(_slices(sample["rows"])):
         frame = Frame(
             schema,
@@ -73,9 +90,37 @@ def table_parts(state: State) -> list[Summary]:
         missing, infinite, low, high = (profile[name][i] for name in ("missing", "infinite", "low", "high"))
         watched = watched_part(state.get("watched"), i)
         parts.append(
-            Summary(state["rows"][i], frame, Profile(missing, infinite, low, high, tallies, *watched))
+            Summary(
+                state["rows"][i], frame, Profile(missing, infinite, low, high, tallies, *watched, specs=specs)
+            )
         )
     return parts
+
+
+def migrated_specs(parts: Sequence[Summary], ignored: Mapping[str, str]) -> Specs:
+    """For a file from before specs were saved, from what it holds and from its `ignored` section."""
+    specs = dict(parts[0].specs)
+    for name, reason in ignored.items():
+        if reason in OLD_REASONS and name not in specs:
+            specs[name] = ColumnSpec(name, *OLD_REASONS[reason])
+    kinds = {watched_as: kind for kind, watched_as in reversed(WATCHED_AS.items())}
+    watched = {n: w.kind for part in parts for n, w in part.profile.watched.items() if w.kind != "span"}
+    for name, watched_as in watched.items():
+        spec = specs.get(name, ColumnSpec(name, role="watched"))
+        if (
+            parts[0].schema.categorical == parts[0].schema.names == (name,)
+            and PRESENT in parts[0].profile.labels[0]
+        ):
+            spec = ColumnSpec(
+                name, *OLD_REASONS.get(ignored.get(name, ""), ("", "watched")), source="presence"
+            )
+        specs[name] = spec._replace(kind=spec.kind or kinds[watched_as], watched_as=watched_as)
+    return specs
+
+
+def _spec(name: str, state: State) -> ColumnSpec:
+    spec = ColumnSpec(name, **{field: state[field] for field in SPEC_FIELDS})
+    return spec._replace(truth=state["truth"] and tuple(state["truth"]))
 
 
 def _codes(sample: Frame) -> Array:

@@ -109,9 +109,9 @@ def test_a_full_disk_means_parsing_again(read, save, columns, small_blocks, monk
 def test_files_and_arrays_load_without_the_slow_imports(sample_data):
     script = """
 import sys, numpy
-from mmdcli.tables.options import ReadOptions
-from mmdcli.tables.load import load
-from mmdcli.tables.execution.runner import ThreadRunner
+from mmdcli.sources.options import ReadOptions
+from mmdcli.columns.load import load
+from mmdcli.sources.execution.runner import ThreadRunner
 load([numpy.eye(3), numpy.eye(3)], ReadOptions(), ThreadRunner())
 assert "pyarrow" not in sys.modules
 for settings in ReadOptions(), ReadOptions(where="origin != 'JFK'", group="tailnum", by="time_hour:day"):

@@ -1,8 +1,7 @@
 """What reading found, as facts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from mmdcli.columns.inference.kinds import Clash
 from mmdcli.columns.scan.plan import Plan
 from mmdcli.columns.scan.survey import Survey
 from mmdcli.facts import Fact, fact
@@ -12,22 +11,12 @@ MAX_STRAY_WARNINGS = 10
 TOTALS = ("Total", "TOTAL", "Totals", "Grand Total")
 
 
-def clash(column: str, outcome: Clash, places: Sequence[str]) -> Fact:
-    sides = dict(zip(outcome.holds, places, strict=True))
-    held = [
-        {"place": place, "nature": holds.nature, "lengths": holds.lengths} for holds, place in sides.items()
-    ]
-    return fact(
-        "schema.clash", column, examples={"words": [holds.word for holds in sides]}, drift=True, sides=held
-    )
-
-
 def reading_warnings(name: str, survey: Survey, plan: Plan) -> Iterator[Fact]:
     strays = []
-    for column, reading in plan.readings.items():
+    for column, spec in plan.converted.items():
         seen = survey.seen[column]
-        count = seen.present - (seen.lists if reading.kind == "vector" else seen.numbers)
-        if not count or reading.kind == "categorical" or reading.source != "numbers":
+        count = seen.present - (seen.lists if spec.read_as == "vector" else seen.numbers)
+        if not count or spec.read_as == "categorical" or spec.source != "values":
             continue
         words, file = [word for word, _ in seen.examples], seen.examples[0][1] if seen.examples else name
         if list(map(names.folded, words)) == [names.folded(column)]:

@@ -11,7 +11,6 @@ from mmdcli.columns.scan.plan import By
 from mmdcli.errors import InputError
 from mmdcli.sources import names
 from mmdcli.sources.cells import arrow, dates, times
-from mmdcli.stats.frame import Schema
 from mmdcli.stats.order import in_order_of_time, natural_order
 from mmdcli.stats.summary import Summary
 
@@ -47,10 +46,11 @@ def file_periods(files: Sequence[str]) -> list[str]:
     return short if max(Counter(short).values()) == 1 else list(files)
 
 
-def period_columns(schema: Schema, periods: Sequence[Summary], by: By) -> list[str]:
+def period_columns(periods: Sequence[Summary], by: By) -> list[str]:
     """Constant within each period and not across them, or a field of the calendar."""
-    if max((period.rows for period in periods), default=0) < MIN_ROWS:
+    if max(period.rows for period in periods) < MIN_ROWS:
         return []
+    schema = periods[0].schema
     low, high = (np.array([getattr(p.profile, end) for p in periods]) for end in ("low", "high"))
     complete = np.all([period.profile.missing == 0 for period in periods], axis=0)
     telling = (low == high).all(axis=0) & (low != low[0]).any(axis=0) & complete[: len(schema.numeric)]

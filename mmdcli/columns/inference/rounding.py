@@ -4,12 +4,18 @@ Ranks and ties would tell them apart, and a column of few values would then seem
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mmdcli.stats.frame import Array
+from mmdcli.stats.specs import Rounding
+from mmdcli.stats.summary import Summary
 
+if TYPE_CHECKING:  # plain arrays are read without pyarrow
+    from mmdcli.sources.cells.seen import Seen
+
+NARROW_FLOATS = ("float16", "float32")
 SCREENED_CELLS = 1 << 16
 MOST_VARIANTS = 8  # of one number; more values so close together are detail, not rounding
 # The relative size of rounding, and how many times further apart a column's real values must lie.
@@ -17,17 +23,35 @@ FLOAT64, FLOAT32, PRINTED = (1e-14, 1e4), (1.2e-7, 30), (5e-6, 30)
 FEW_TWINS = 0.1  # of the values. In a continuous column, fewer lie within six digits of another by chance
 
 
-class Rounding(NamedTuple):
-    values: tuple[float, ...]  # ascending: the first input's
-    within: float  # relative
-    size: float  # of a usual value: a difference that should be 0 keeps the error of its terms
+def narrowest(sides: Sequence["Seen"]) -> str:
+    """The narrowest type of float in which any input stores the column."""
+    return next((dtype for dtype in NARROW_FLOATS if any(dtype in side.traits for side in sides)), "float64")
 
-    def snapped(self, numbers: Array) -> Array:
-        values = np.array(self.values)
-        nearest = values[np.searchsorted(values[1:] / 2 + values[:-1] / 2, numbers)]
-        with np.errstate(over="ignore"):
-            close = np.abs(numbers - nearest) <= self.within * np.maximum(np.abs(nearest), self.size)
-        return np.where(close, nearest, numbers)
+
+def narrowed(numbers: Array, dtype: str) -> Array:
+    """Rounded to a type of float, except values beyond its range."""
+    if dtype in ("float64", numbers.dtype):
+        return numbers
+    with np.errstate(over="ignore"):
+        narrow = numbers.astype(dtype)
+    return np.where(np.isinf(narrow), numbers, narrow)
+
+
+def to_meet(saved: Summary, name: str, stored_as: str) -> tuple[str, Rounding | None]:
+    """How new numbers stay tied to saved ones, whichever side was stored in a narrow float."""
+    i = saved.schema.places[name]
+    values = saved.sample.numbers[i]
+    probe = values[:1_024][np.isfinite(values[:1_024])]
+    if (probe % 2.0**-8).any():  # whole numbers and halves fit a narrow float without coming from it
+        for dtype in NARROW_FLOATS:
+            if (probe == narrowed(probe, dtype)).all() and np.abs(probe).max() <= float(np.finfo(dtype).max):
+                return min(dtype, stored_as), None
+    if stored_as == "float64":
+        return stored_as, None
+    distinct, counts = np.unique(values, return_counts=True)
+    ties = np.unique(np.r_[distinct[counts > 1], saved.profile.low[i], saved.profile.high[i]])
+    finite = tuple(ties[np.isfinite(ties)].tolist())
+    return "float64", Rounding(finite, float(np.finfo(stored_as).eps) / 2) if finite else None
 
 
 def find_ties(samples: Sequence[Array]) -> dict[int, Rounding]:

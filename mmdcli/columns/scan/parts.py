@@ -92,7 +92,7 @@ class Piece:
         names = [*plan.columns, *tested]
         stored, start = self._stored(names), 0
         labels = {stored[name] for name in plan.labelled if name in stored}
-        size = self.sizes.block_rows(plan.schema.width + len(names) - len(plan.readings))
+        size = self.sizes.block_rows(plan.schema.width + len(names) - len(plan.converted))
         for batch in self.member.table.read(self.span, list(stored.values()), size, labels):
             columns = dict(zip(stored, batch.columns, strict=True)) | _constants(
                 self.member, names, batch.rows

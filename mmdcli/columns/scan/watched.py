@@ -71,7 +71,7 @@ class WatchedSample:
         )
         missing = {name: absent(column) for name, column in columns.items()}
         counted = [name for name, kind in plan.watched.items() if KINDS[kind].repeats]
-        hashed = [name for name in columns if name in counted or (plan.copies and name not in plan.readings)]
+        hashed = [name for name in columns if name in counted or (plan.copies and name not in plan.converted)]
         hashes = {name: np.where(missing[name], np.uint64(0), value_hashes(columns[name])) for name in hashed}
         whole_rows = row_hashes(frame, frame.schema.names, hashes) if plan.copies else None
         pile = None
