@@ -10,10 +10,10 @@ from mmdcli.api.reading import Loaded, load
 from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
+from mmdcli.findings import Finding
 from mmdcli.methods.base import SavedFit
 from mmdcli.options import Settings, resolve
 from mmdcli.refset.saved import Saved
-from mmdcli.report.sentences import sentence
 from mmdcli.sources.execution.runner import Runner
 from mmdcli.stats.frame import Schema
 from mmdcli.stats.reference.fit import PointOptions
@@ -76,7 +76,7 @@ def load_against(saved: Saved, name: str, current: Any, settings: Settings, runn
     )
 
 
-def tested_mismatches(inputs: Loaded) -> tuple[Fact, ...]:
+def tested_mismatches(inputs: Loaded) -> tuple[Finding, ...]:
     """Without those of columns that a refset only watches."""
     unmatched = {m.columns[0] for m in inputs.mismatches if m.kind == "schema.absent_watched"}
     return tuple(m for m in inputs.mismatches if not unmatched.issuperset(m.columns))
@@ -84,10 +84,8 @@ def tested_mismatches(inputs: Loaded) -> tuple[Fact, ...]:
 
 def _unwatched(saved: Saved) -> list[str]:
     """The columns that a file of format 1 left out, as far as they would be watched today."""
-    reasons = {sentence(fact(f"ignored.{reason}")) for reason in ("id", "text", "dates", "nested", "ragged")}
-    watched = saved.summary.profile.watched
     return [
-        column.name for column in saved.ignored if column.reason in reasons and column.name not in watched
+        name for name, spec in saved.summary.specs.items() if spec.role == "watched" and not spec.watched_as
     ]
 
 

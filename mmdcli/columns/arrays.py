@@ -56,14 +56,13 @@ def load_arrays(data: Sequence[Any], options: ReadOptions, runner: Runner, sizes
         keys = mix(np.arange(len(matrix)), sample.file_key(options.seed, i, 0))
         rows = sample.smallest(keys, sizes.surveyed_rows(schema))
         samples.append(_frame(schema, matrix.take(rows, axis=0), rows))
-    if (width > 1 and identifiers.numeric_reasons(samples)) or rounding.find_ties(
-        [s.numbers for s in samples]
-    ):
+    if (width > 1 and identifiers.numeric_kinds(samples)) or rounding.find_ties([s.numbers for s in samples]):
         return None
     for i, (matrix, drawn) in enumerate(zip(matrices, samples, strict=True)):
         part = partial(_frames, schema, matrix, sizes.block_rows(width))
         profile = reduce(Profile.merge, map(Profile.of, part()))
         summary = Summary(len(matrix), Frame.concat([drawn.take(slice(sizes.sample_rows(schema)))]), profile)
+        summary = summary.with_specs(summary.specs)
         datasets.append(Dataset(default_name(i, len(data), False), summary, runner, (part,)))
     return Inputs(schema, tuple(datasets))
 

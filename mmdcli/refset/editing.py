@@ -47,7 +47,10 @@ def with_columns(history: History, batch: Summary, names: Collection[str]) -> Hi
         old.widths + new.widths,
     )
     rng = generator(history.seed, "stand-ins")
-    history = _each_period(history, lambda period: with_stand_ins(period, schema, batch, new.names, rng))
+    specs = {**history.summary().specs, **{name: batch.specs[name] for name in names if name in batch.specs}}
+    history = _each_period(
+        history, lambda own: with_stand_ins(own, schema, batch, new.names, rng).with_specs(specs)
+    )
     name, latest = next(reversed(history.periods.items()))
     watched = {column: watch for column, watch in batch.profile.watched.items() if column in names}
     latest = replace(latest, profile=replace(latest.profile, watched={**latest.profile.watched, **watched}))
@@ -80,7 +83,12 @@ def renamed(history: History, names: Mapping[str, str]) -> History:
 
     def period(own: Summary) -> Summary:
         watched = {names.get(name, name): watch(column) for name, column in own.profile.watched.items()}
-        return Summary(own.rows, replace(own.sample, schema=schema), replace(own.profile, watched=watched))
+        specs = {n: spec for n, spec in own.profile.specs.items() if n in names or n not in names.values()}
+        specs = {
+            name: spec._replace(name=name) for name, spec in zip(new((*specs,)), specs.values(), strict=True)
+        }
+        profile = replace(own.profile, watched=watched, specs=specs)
+        return Summary(own.rows, replace(own.sample, schema=schema), profile)
 
     column, by = time_column(history.by) or "", history.by
     for before, after in names.items():

@@ -17,7 +17,7 @@ from mmdcli.refset.log import Log
 from mmdcli.refset.movement import Movement
 from mmdcli.refset.old_limits import OldLimits
 from mmdcli.refset.saved import Saved
-from mmdcli.refset.summaries import table_state
+from mmdcli.refset.summaries import migrated_specs, table_state
 from mmdcli.results.base import Ignored
 from mmdcli.stats.checks import CHECKS, Checks
 from mmdcli.stats.encoding import Encoder
@@ -85,6 +85,9 @@ def to_tree(saved: Saved) -> State:
 
 def from_tree(tree: State, parts: list[Summary]) -> dict[str, Any]:
     """The fields of `Saved`. `parts` is the table, and entries that this release does not know are left."""
+    if not parts[0].profile.specs:
+        specs = migrated_specs(parts, tree.get("ignored") or {})
+        parts = [part.with_specs(specs) for part in parts]
     found = {
         section.field: section.read(tree[name], parts[0].schema)
         for name, section in SECTIONS.items()

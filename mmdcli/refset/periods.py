@@ -8,7 +8,7 @@ from operator import itemgetter
 import numpy as np
 
 from mmdcli.stats.frame import Array, Frame
-from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, pooled_sample, sample_rows
+from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, pooled_sample, pooled_specs, sample_rows
 from mmdcli.stats.watch import Distinct, pooled_watches
 
 LABEL_BYTES = 2_000_000  # for the label counts of all periods together
@@ -54,6 +54,7 @@ def pooled(summaries: list[Summary], rng: np.random.Generator) -> Summary:
         tuple(labels),
         pooled_watches(p.watched for p in profiles),
         Distinct.pooled(copies) if (copies := [p.copies for p in profiles if p.copies]) else None,
+        specs=pooled_specs(summaries),
     )
     return Summary(sum(s.rows for s in summaries), sample, profile)
 

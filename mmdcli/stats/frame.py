@@ -32,6 +32,12 @@ class Schema:
     def kinds(self) -> dict[str, str]:
         return {name: kind for kind in ("numeric", "categorical", "vector") for name in getattr(self, kind)}
 
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Where each column stands among those of its kind."""
+        groups = (self.numeric, self.categorical, self.vector)
+        return {name: i for group in groups for i, name in enumerate(group)}
+
     @property
     def width(self) -> int:
         """Columns after lists are expanded."""

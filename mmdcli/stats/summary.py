@@ -1,13 +1,15 @@
 """What is known of a table after one read: exact counts and ranges, and a uniform sample of its rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
+from functools import cached_property
 
 import numpy as np
 
 from mmdcli.records import record
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.names import names_at
+from mmdcli.stats.specs import ColumnSpec, Specs
 from mmdcli.stats.watch import Contents, Distinct, Watch
 
 PRESENT = "(present)"  # the one label of a stand-in
@@ -34,6 +36,7 @@ class Profile:
     watched: Mapping[str, Watch] = field(default_factory=dict)
     copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
     contents: Contents | None = None  # a refset with periods has none
+    specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
 
     @staticmethod
     def of(frame: Frame) -> "Profile":
@@ -75,6 +78,24 @@ class Summary:
     def schema(self) -> Schema:
         return self.sample.schema
 
+    @cached_property
+    def specs(self) -> Specs:
+        """Of the columns that it has now. Plain arrays are given none, and are tested as they are."""
+        schema, watched = self.schema, self.profile.watched
+        widths = dict(zip(schema.vector, schema.widths, strict=True))
+        plain = {
+            name: ColumnSpec(name, kind, width=widths.get(name, 1)) for name, kind in schema.kinds.items()
+        }
+        return plain | {
+            name: spec
+            for name, spec in self.profile.specs.items()
+            if spec.read_as == schema.kinds.get(name)
+            and (spec.read_as or not spec.watched_as or name in watched)
+        }
+
+    def with_specs(self, specs: Mapping[str, ColumnSpec]) -> "Summary":
+        return replace(self, profile=replace(self.profile, specs=specs))
+
     @property
     def whole(self) -> bool:
         """The sample holds every row."""
@@ -108,14 +129,18 @@ class Summary:
                 profile.watched,
                 profile.copies,
                 profile.contents,
+                specs=profile.specs,
             ),
         )
 
 
-def is_stand_in(summary: Summary, name: str) -> bool:
-    """A watched column that is tested for its presence alone, because the table had no other to test."""
-    only = summary.schema.categorical == summary.schema.names == (name,)
-    return only and PRESENT in summary.profile.labels[0]
+def pooled_specs(summaries: Sequence[Summary]) -> Specs:
+    """A column stays what the first of them took it for."""
+    specs: Specs = {}
+    for summary in summaries:
+        if not summary.profile.specs.keys() <= specs.keys():
+            specs |= {name: spec for name, spec in summary.profile.specs.items() if name not in specs}
+    return specs
 
 
 def pooled_sample(summaries: list[Summary], rows: int, rng: np.random.Generator) -> Frame:

@@ -89,7 +89,8 @@ class Survey:
     def serves(self, plan: Plan) -> bool:
         """Has it read these columns in this way, and sampled enough rows?"""
         enough = self.sample_size >= min(self.summary.rows, self.sizes.sample_rows(plan.schema))
-        read = plan.readings.items() <= self.plan.readings.items()
+        own = self.plan.converted
+        read = all(n in own and own[n].conversion == spec.conversion for n, spec in plan.converted.items())
         return enough and read and set(plan.blanks) <= set(self.plan.blanks)
 
     def unsampled(self, plan: Plan) -> dict[str, str]:

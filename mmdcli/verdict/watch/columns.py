@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mmdcli.facts import Fact
 from mmdcli.results.base import Watched
-from mmdcli.stats.summary import Summary, is_stand_in
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.ruling import Ruling
 from mmdcli.verdict.thresholds import Thresholds
 from mmdcli.verdict.tolerance import tolerances_by_name
@@ -26,7 +26,7 @@ def watched_columns(summary: Summary) -> tuple[Watched, ...]:
     return tuple(
         Watched(name, watch.kind, tuple(measures(watch)))
         for name, watch in summary.profile.watched.items()
-        if measures(watch) and (name not in summary.schema.kinds or is_stand_in(summary, name))
+        if measures(watch) and (name not in summary.schema.kinds or summary.specs[name].role != "tested")
     )
 
 
