@@ -50,7 +50,7 @@ class Loader:
         """Open the inputs, and read their headers and first rows."""
         self.sizes, self.like, self.watch = sizes, like, watch
         saved = list(saved_columns(like))
-        sources = open_sources(data, options, sizes, saved, together)
+        sources = open_sources(data, options, sizes, [*saved, *left_out], together)
         sources, parents = unfold(sources, options, saved if like else None)
         self.sources, undated = with_period_column(sources, options.by)
         self.places = _places([source.name for source in sources], options)

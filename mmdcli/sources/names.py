@@ -11,6 +11,8 @@ from mmdcli.errors import InputError
 
 MAX_COLUMNS = 20_000
 _INDEX = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__|")
+_SEPARATORS = re.compile(r"[\s_-]+")
+_NEEDLESS = re.compile(r"_(?!\d)|(?<=[^\W\d])_")
 
 
 def positional(count: int) -> list[str]:
@@ -20,6 +22,19 @@ def positional(count: int) -> list[str]:
 
 def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def _joined(name: str) -> str:
+    """Without spaces, underscores and hyphens, unless they keep numbers apart or are a number's sign."""
+    return _NEEDLESS.sub("", _SEPARATORS.sub("_", folded(name)))
+
+
+def _lone(names: Iterable[str]) -> dict[str, str]:
+    """By their joined form, the names that share it with no other."""
+    found: dict[str, list[str]] = {}
+    for name in names:
+        found.setdefault(_joined(name), []).append(name)
+    return {joined: own[0] for joined, own in found.items() if len(own) == 1}
 
 
 def is_nameless(name: str) -> bool:
@@ -35,14 +50,29 @@ def check_width(name: str, columns: int, limit: float = MAX_COLUMNS) -> None:
 
 
 class Names:
-    """Gives each column one name across files: the first spelling met, whatever its case and outer spaces."""
+    """Gives each column one name across files: the first spelling met, whatever its case and separators."""
 
     def __init__(self, known: Iterable[str] = ()) -> None:
         self.known = dict.fromkeys(known)
         self._folded = {folded(name): name for name in self.known}
 
-    def match(self, file: str, header: Sequence[str]) -> dict[str, int]:
-        """Each named column's position in the header."""
+    def renames(self, pairs: Iterable[tuple[str, str]], place: str, header: Sequence[str]) -> dict[str, str]:
+        """For --rename OLD=NEW: the known name of each column that has a new one in this header."""
+        found = {}
+        for old, new in pairs:
+            # A saved baseline may have followed the column since, and a job may still give the flag.
+            if exact(old, self.known) or not exact(new, self.known):
+                known = find("--rename", old, list(self.known), "the baseline")
+                found[find("--rename", new, [name.strip() for name in header], place)] = known
+        after = Counter(found.get(name.strip(), name.strip()) for name in header)
+        if taken := next((name for name in found.values() if after[name] > 1), None):
+            raise InputError(
+                f"--rename would give two columns of {place} the name {taken!r}. Check the names"
+            )
+        return found
+
+    def match(self, file: str, header: Sequence[str]) -> tuple[dict[str, int], dict[str, str]]:
+        """Each named column's position in the header, and the known names of those with other separators."""
         own = [(name.strip(), i) for i, name in enumerate(header) if not is_nameless(name)]
         counts = Counter(name for name, _ in own)
         if len(counts) < len(own):
@@ -54,16 +84,24 @@ class Names:
         for name, i in own:
             other = name if name in self.known else self._folded.get(folded(name), name)
             positions[name if other in counts or other in positions else other] = i
+        respelled = {}
+        if unknown := [name for name in positions if name not in self.known]:
+            missed = _lone(name for name in self.known if name not in positions)
+            respelled = {
+                name: missed[key] for key, name in _lone(unknown * bool(missed)).items() if key in missed
+            }
+            positions = {respelled.get(name, name): i for name, i in positions.items()}
         for name in positions:
             self.known[name] = None
             self._folded.setdefault(folded(name), name)
-        return positions
+        return positions, respelled
 
 
 def exact(wanted: str, names: Iterable[str]) -> str | None:
-    """The column of this name, failing that one that differs only in case."""
+    """The column of this name, failing that one that differs only in case, or the only one in separators."""
     wanted, names = wanted.strip(), list(names)
-    return wanted if wanted in names else next((n for n in names if folded(n) == folded(wanted)), None)
+    cased = wanted if wanted in names else next((n for n in names if folded(n) == folded(wanted)), None)
+    return cased or _lone(names).get(_joined(wanted))
 
 
 def find(flag: str, wanted: str, names: Sequence[str], place: str) -> str:

@@ -25,6 +25,7 @@ class ReadOptions:
     columns: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    rename: tuple[tuple[str, str], ...] = ()  # the baseline's name of a column, and the current table's
     group: str | None = None
     by: str | None = None
     rule: tuple[str, ...] = ()

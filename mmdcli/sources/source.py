@@ -98,9 +98,12 @@ def open_sources(
     headers = [_header(table) for _, tables, _ in opened for table in tables]
     lender = next((header for header in headers if header != names.positional(len(header))), None)
     matcher, sources = names.Names(known), []
-    for name, tables, warnings in opened:
+    for number, (name, tables, warnings) in enumerate(opened, 1):
         members: list[Member] = []
         nameless: dict[str, None] = {}
+        respelled: dict[str, str] = {}
+        pairs = options.rename if number == len(opened) and matcher.known else ()
+        renames: dict[str, str] | None = None
         for table in tables:
             header = _header(table)
             if lender and header == names.positional(len(lender)):
@@ -110,11 +113,18 @@ def open_sources(
             table = replace(
                 table, keys=tuple(pair for pair in table.keys if names.folded(pair[0]) not in folded)
             )
-            members.append(Member(table, matcher.match(table.name, [*header, *dict(table.keys)])))
+            columns = [*header, *dict(table.keys)]
+            renames = matcher.renames(pairs, name, columns) if renames is None else renames
+            positions, own = matcher.match(table.name, [renames.get(c.strip(), c) for c in columns])
+            members.append(Member(table, positions))
+            respelled |= own
             nameless.update(
                 {c or f"(column {i + 1})": None for i, c in enumerate(header) if names.is_nameless(c)}
             )
             _check_alike(members[0], members[-1])
+        if respelled:
+            listed = names.listing(f"{written} as {known}" for written, known in respelled.items())
+            warnings.append(fact("read.respelled", *respelled.values(), file=name, listed=listed))
         warnings += [warning for table in tables for warning in table.warnings][:3]
         sources.append(Source(name, tuple(members), tuple(nameless), tuple(warnings)))
     return sources

@@ -68,7 +68,7 @@ def choose(
     held = [*headers.items(), *((source.name, dict.fromkeys(source.columns)) for source in sources)]
     known = list({name: None for _, columns in held for name in columns})
     chosen = names.select("--columns", options.columns, known) if options.columns else dict.fromkeys(known)
-    excluded = names.select("--exclude", left_out, known, strict=False)
+    excluded = names.select("--exclude", left_out, [n for n in known if n not in saved], strict=False)
     excluded_before = names.select("--exclude", left_out, options.exclude, strict=False)
     excluded |= names.select("--exclude", options.exclude, [*known, *left_out, *excluded_before])
     chosen = {name: False for name, parent in parents.items() if parent in chosen} | dict(chosen)
