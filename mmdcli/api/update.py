@@ -43,7 +43,7 @@ def update_refset(refset: Refset | str | os.PathLike[str], *data: Any, **options
         raise InputError("--reason says why a change is accepted; give it with --accept")
     old = renamed(migrated(old), asked.rename) if asked.rename else old
     seeded = {"seed": old.fit_options["seed"]} | old.remembered(options, ("by", *ROLLING))
-    settings, history = resolve("update", seeded), history_of(old)
+    settings, history = replace(resolve("update", seeded), rename=()), history_of(old)
     new = replace(
         old,
         options=old.options | {name: getattr(settings, name) for name in ROLLING if name in seeded},

@@ -22,6 +22,7 @@ PICKING_OPTIONS = (
     "columns",
     "exclude",
     "categorical",
+    "rename",
     "group",
     "by",
     "na",

@@ -121,7 +121,13 @@ class Settings:
         helps={"test": "With --update, hold only the newest N periods."},
     )
     rename: tuple[tuple[str, str], ...] = history(
-        (), values.RENAMES, "update", "Follow a column to its new name, with all its history."
+        (),
+        values.RENAMES,
+        "test update",
+        "Follow a column to its new name, with all its history.",
+        helps={
+            "test": "Compare the baseline's column OLD with the current table's NEW. It keeps the name OLD."
+        },
     )
     accept: tuple[str, ...] = history(
         (),

@@ -54,6 +54,7 @@ SENTENCES: dict[str, Words] = {
     "read.empty_files": "{file}: skipped {count:,} empty file(s), such as {first}.",
     "read.no_text": "no input is a text file, so {flags} changed nothing.",
     "read.by_position": "{file} has no header, so its columns are matched by position.",
+    "read.respelled": "{file}: read {listed}, since the names differ only in spaces, underscores or hyphens.",
     "read.titles": "{file}: skipped {count} title row(s) above the header; --skip-rows overrides this.",
     "read.first_sheet": "{file}: read the sheet {sheet!r} and not {others}. Choose with #Sheet.",
     "read.error_cells": (
