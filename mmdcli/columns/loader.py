@@ -134,7 +134,7 @@ class Loader:
         names.check_width(self.places[0], plan.schema.width)
         if doubtful is not None and self._keeps_blanks:
             plan = replace(plan, blanks=tuple(plan.watched))
-        if not self._keeps_contents:
+        if not self._keeps_contents or (self.like and plan.precisions):  # saved hashes have every digit
             return plan
         # Reading dates from text is slow, and needless where all inputs are likely to spell them alike.
         as_text = [n for n in watched if all(isinstance(head.get(n), TextCells) for head in self.heads)]
@@ -199,9 +199,13 @@ class Loader:
 
     def _finish(self, plan: Plan) -> None:
         """Have the surveys hold all that the final plan needs."""
-        small = sum(found.summary.rows for found in self.surveys) <= self.sizes.hashes
-        # After a wrong guess at the ids, large tables are hashed again only where the figure matters.
-        self._survey(plan, again=self.surveys[0].plan.contents != plan.contents and (self._thorough or small))
+        used, small = (
+            self.surveys[0].plan,
+            sum(found.summary.rows for found in self.surveys) <= self.sizes.hashes,
+        )
+        # After a wrong guess, large tables are hashed again only where the figure matters.
+        wrong = plan.contents and (used.contents, used.precisions) != (plan.contents, plan.precisions)
+        self._survey(plan, again=bool(wrong) and (self._thorough or small))
         if lacking := self.surveys[0].unsampled(plan):  # columns that turned out to be watched are read alone
             more = self._read(Plan({}, watched=lacking, by=plan.by))
             self.surveys = [
@@ -238,8 +242,10 @@ class Loader:
         if by and i == len(self.sources) - 1 and not (by_period or by.lenient):
             raise InputError(f"--by: {by.column} is empty in {name}. Choose another column")
         if self.watch:
+            # Without hashes at the right precision, the overlap is taken from the samples.
+            hashed = found.plan.contents if found.plan.precisions == plan.precisions else {}
             summary, by_period = watched_summaries(
-                summary, by_period, found.watched_sample, plan.watched, found.plan.contents
+                summary, by_period, found.watched_sample, plan.watched, hashed
             )
         return Dataset(name, summary, self.runners[i], found.parts(plan), by_period)
 

@@ -1,6 +1,6 @@
 """From a survey's sample of them to what is kept of each watched column."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -21,17 +21,13 @@ def watched_summaries(
     periods: Mapping[str, Summary],
     watched_sample: WatchedSample,
     kinds: Mapping[str, str],
-    hashed: Iterable[str],
+    hashed: Collection[str],
 ) -> tuple[Summary, dict[str, Summary]]:
     """The same summaries, with the watched columns in their profiles."""
     frame, quota = watched_sample.frame, sample.period_rows(WATCHED_ROWS, len(periods))
     rows = sample.rows_by_period(frame.periods)
-    whole = replace(
-        whole,
-        profile=replace(
-            whole.profile, contents=watched_sample.pile.contents(hashed) if watched_sample.pile else None
-        ),
-    )
+    contents = watched_sample.pile.contents(hashed) if watched_sample.pile and hashed else None
+    whole = replace(whole, profile=replace(whole.profile, contents=contents))
     return _watched(whole, frame.take(slice(WATCHED_ROWS)), watched_sample.exact[None], kinds), {
         name: _watched(
             period, frame.take(rows.get(name, np.arange(0))[:quota]), watched_sample.exact[name], kinds

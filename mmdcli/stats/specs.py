@@ -1,10 +1,11 @@
 """What a column is and what it is for. `columns/inference/decide.py` decides that, and a refset keeps it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mmdcli.stats.frame import Array
+from mmdcli.stats.frame import Array, Frame
 
 WATCHED_AS = {
     "id": "id",
@@ -34,6 +35,25 @@ class Rounding(NamedTuple):
         return np.where(close, nearest, numbers)
 
 
+class Precision(NamedTuple):
+    """How a writer cut its numbers short."""
+
+    places: int
+    significant: bool = False  # they are digits in all, and not decimals
+
+    def rounded(self, numbers: Array) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            scale = last_place(numbers, self.places, self.significant)
+            rounded = np.rint(numbers * scale) / scale
+        return np.where(np.isfinite(rounded), rounded, numbers)
+
+
+def last_place(numbers: Array, places: Array | int, significant: bool) -> Array:
+    """What to multiply numbers by, so that their last written digit is the units."""
+    leading = np.floor(np.log10(np.abs(numbers).clip(1e-280))) + 1 if significant else 0
+    return np.asarray(10.0 ** (places - leading))
+
+
 class ColumnSpec(NamedTuple):
     """`role` is `tested`, or `watched` where the kind cannot be tested, or `mismatch` where the inputs hold
     different kinds. The flags and headers give the others: `by`, `group`, `slices`, `nameless`, `unsaved`.
@@ -54,6 +74,7 @@ class ColumnSpec(NamedTuple):
 
     # These hold for one comparison, and are not saved.
     rounding: Rounding | None = None
+    precision: Precision | None = None  # at which rows are hashed, since one input was written with no more
 
     @property
     def read_as(self) -> str | None:
@@ -76,3 +97,12 @@ class ColumnSpec(NamedTuple):
 
 
 Specs = dict[str, ColumnSpec]
+
+
+def at_precision(frame: Frame, specs: Specs) -> Frame:
+    """With its numbers as they are hashed."""
+    cut = {i: own for i, name in enumerate(frame.schema.numeric) if (own := specs[name].precision)}
+    if not cut:
+        return frame
+    numbers = [cut[i].rounded(column) if i in cut else column for i, column in enumerate(frame.numbers)]
+    return replace(frame, numbers=np.array(numbers))

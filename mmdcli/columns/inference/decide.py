@@ -96,15 +96,17 @@ class Decider:
         }
 
     def by_digits(self, specs: Specs, samples: Sequence[Frame]) -> Specs:
-        """Columns whose values differ from the first input's by rounding."""
+        """Numbers that differ between the inputs by rounding."""
         if self.like:
             schema = samples[0].schema.subset(set(self.like.schema.numeric))
             samples = [frame.select(schema) for frame in (self.like.sample, *samples)]
-        names = samples[0].schema.numeric
+        ties, precisions = rounding.find_rounding([sample.numbers for sample in samples])
         return {
-            names[i]: specs[names[i]]._replace(rounding=ties)
-            for i, ties in rounding.find_ties([sample.numbers for sample in samples]).items()
-            if specs[names[i]].kind == "numeric"
+            name: specs[name]._replace(
+                rounding=ties.get(i, specs[name].rounding), precision=precisions.get(i)
+            )
+            for i, name in enumerate(samples[0].schema.numeric)
+            if (i in ties or i in precisions) and specs[name].kind == "numeric"
         }
 
     def by_periods(self, specs: Specs, summaries: Sequence[Summary]) -> Specs:

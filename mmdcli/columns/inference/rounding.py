@@ -1,15 +1,15 @@
-"""Find numbers that differ only by rounding, such as 0.3 and 0.1 + 0.2, and make them equal.
+"""Find numbers that differ only by rounding, such as 0.3 and 0.1 + 0.2, or 1/7 and 0.1428571.
 
 Ranks and ties would tell them apart, and a column of few values would then seem to have moved wholesale.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mmdcli.stats.frame import Array
-from mmdcli.stats.specs import Rounding
+from mmdcli.stats.specs import Precision, Rounding, last_place
 from mmdcli.stats.summary import Summary
 
 if TYPE_CHECKING:  # plain arrays are read without pyarrow
@@ -19,7 +19,11 @@ NARROW_FLOATS = ("float16", "float32")
 SCREENED_CELLS = 1 << 16
 MOST_VARIANTS = 8  # of one number; more values so close together are detail, not rounding
 # The relative size of rounding, and how many times further apart a column's real values must lie.
-FLOAT64, FLOAT32, PRINTED = (1e-14, 1e4), (1.2e-7, 30), (5e-6, 30)
+FLOAT64, FLOAT32, PRINTED_APART = (1e-14, 1e4), (1.2e-7, 30), 30
+PLACES = 6, 15  # that a writer of files keeps, as %g and %f do. Fewer are a change to the numbers
+COARSEST = 5e-4  # relative. Six decimals leave too little of smaller numbers to call them the same
+LONGER = 0.1  # of another input's fractions have more places, if a writer cut this one's short
+EXACT_DIGITS = 11  # beyond these, writers differ in how they round the last
 FEW_TWINS = 0.1  # of the values. In a continuous column, fewer lie within six digits of another by chance
 
 
@@ -54,35 +58,92 @@ def to_meet(saved: Summary, name: str, stored_as: str) -> tuple[str, Rounding | 
     return "float64", Rounding(finite, float(np.finfo(stored_as).eps) / 2) if finite else None
 
 
-def find_ties(samples: Sequence[Array]) -> dict[int, Rounding]:
-    """For the columns that need them. Each sample is (columns, rows), in random order."""
+class Cut(NamedTuple):
+    """One input has a column's numbers to fewer places than another."""
+
+    step: float  # of the last place, relative to a usual value
+    within: float  # the relative error that this gives at most
+    hashed: Precision | None  # if its numbers use all those places: one at which copies are equal
+
+
+def find_rounding(samples: Sequence[Array]) -> tuple[dict[int, Rounding], dict[int, Precision]]:
+    """By column: the values to tie, and the precision at which to look for copies.
+
+    Each sample is (columns, rows), in random order.
+    """
     rows = int(np.clip(SCREENED_CELLS // max(1, len(samples[0])), 128, 1_024))
     heads = [sample[:, :rows] for sample in samples]
     with np.errstate(over="ignore", invalid="ignore"):
         narrow = np.array([((h.astype(np.float32) == h) | np.isnan(h)).all(axis=1) for h in heads])
         within, apart = np.where(np.ptp(narrow.astype(int), axis=0)[:, None], FLOAT32, FLOAT64).T
-        printed = np.ptp([_printed(head) for head in heads], axis=0) > 0
-        within[printed], apart[printed] = PRINTED
+        cuts = _cuts(heads)
+        for i, cut in cuts.items():
+            if cut.within > within[i]:
+                within[i], apart[i] = cut.within, PRINTED_APART
         pooled = np.sort(np.concatenate(heads, axis=1), axis=1)
         gaps, largest = np.diff(pooled, axis=1), np.fmax.reduce(np.abs(pooled), axis=1)
         doubtful = ((gaps > 0) & (gaps <= (within * largest)[:, None])).any(axis=1)
-        found = {
-            i: _ties(pooled[i], samples[0][i], within[i], apart[i]) for i in np.flatnonzero(doubtful).tolist()
-        }
-    return {i: ties for i, ties in found.items() if ties}
+        ties, precisions = {}, {i: cut.hashed for i, cut in cuts.items() if cut.hashed}
+        for i in np.flatnonzero(doubtful).tolist():
+            own, counts = np.unique(samples[0][i][np.isfinite(samples[0][i])], return_counts=True)
+            # Lone values make no ties, and may lie closer together than the rounding. Hashes see to them.
+            if found := _ties(pooled[i], own[counts > (i in precisions)], within[i], apart[i]):
+                ties[i] = found
+                if (counts > 1).all():
+                    precisions.pop(i, None)
+    return ties, precisions
 
 
-def _printed(numbers: Array) -> Array:
-    """1 for each column whose numbers all have at most six digits or six decimals, as `%g` and `%f` write."""
-    sizes = np.abs(np.where(np.isfinite(numbers), numbers, 0))
-    digits = sizes / 10.0 ** np.maximum(np.floor(np.log10(sizes.clip(1e-290))) - 5, -300)
-    decimals = np.minimum(sizes, 1e6) * 1e6
-    ends = [(np.abs(scaled - np.rint(scaled)) < 1e-3).all(axis=1) for scaled in (digits, decimals)]
-    return np.asarray(ends[0] | ends[1], int)
+def _cuts(heads: Sequence[Array]) -> dict[int, Cut]:
+    """The coarsest for each column that has one."""
+    sizes = [np.abs(np.where(np.isfinite(head), head, 0)) for head in heads]
+    found: dict[int, Cut] = {}
+    for significant in (False, True) if len(heads) > 1 else ():
+        used = np.array([_places(side, significant) for side in sizes])
+        fewest = used.min(axis=0)
+        for i in np.flatnonzero(used.max(axis=0) > np.maximum(fewest, PLACES[0])).tolist():
+            cut = _cut(sizes[used[:, i].argmax()][i], int(fewest[i]), significant)
+            # The same step is likelier a number of decimals, which come first.
+            if cut and (i not in found or cut.step > 2 * found[i].step):
+                found[i] = cut
+    return found
 
 
-def _ties(pooled: Array, first: Array, within: float, apart: float) -> Rounding | None:
-    values, own = (np.unique(side[np.isfinite(side)]) for side in (pooled, first))
+def _places(sizes: Array, significant: bool) -> Array:
+    """For each column, the places that hold all its numbers, from one fewer to one more than PLACES."""
+    unit = sizes * last_place(sizes, 0, significant)
+    low, high = np.full(len(sizes), PLACES[0] - 1), np.full(len(sizes), PLACES[1] + 1)
+    while (low < high).any():
+        middle = (low + high) // 2
+        fits = _is_whole(unit * 10.0 ** middle[:, None]).all(axis=1) | (low == high)
+        low, high = np.where(fits, low, middle + 1), np.where(fits, middle, high)
+    return low
+
+
+def _is_whole(scaled: Array) -> Array:
+    return np.asarray(np.abs(scaled - np.rint(scaled)) <= 4e-16 * scaled)
+
+
+def _cut(longer: Array, used: int, significant: bool) -> Cut | None:
+    """`longer` are the sizes of the numbers in the input that has the most places."""
+    places, fractions = max(used, PLACES[0]), longer[longer != np.rint(longer)]
+    if (
+        not len(fractions)
+        or _is_whole(fractions * last_place(fractions, places, significant)).mean() > 1 - LONGER
+    ):
+        return None
+    size = np.median(longer[longer > 0])
+    step = float(1 / (size * last_place(size, places, significant)))
+    within = 5.1 * 10.0**-places if significant else 0.51 * step
+    # Far enough before the last digit, the two writers agree whichever way they rounded it.
+    hashed = Precision(places - 6 * (step < 10.0**-EXACT_DIGITS), significant)
+    detailed = used == places and np.ptp(longer) * last_place(size, *hashed) > 1 / COARSEST
+    return Cut(step, within, hashed if detailed else None) if within <= COARSEST else None
+
+
+def _ties(pooled: Array, own: Array, within: float, apart: float) -> Rounding | None:
+    """`own` are the first input's values, ascending."""
+    values = np.unique(pooled[np.isfinite(pooled)])
     if len(values) < 2 or not len(own):
         return None
     size = float(np.median(np.abs(pooled[np.isfinite(pooled) & (pooled != 0)]))) * (within != FLOAT32[0])
@@ -94,7 +155,7 @@ def _ties(pooled: Array, first: Array, within: float, apart: float) -> Rounding 
     near = (steps(values) <= 1) & ~(whole[1:] & whole[:-1])
     if not near.any() or np.bincount(np.cumsum(~near)[near]).max() >= MOST_VARIANTS:
         return None
-    if within == PRINTED[0] and near.mean() < FEW_TWINS:
+    if within not in (FLOAT64[0], FLOAT32[0]) and near.mean() < FEW_TWINS:
         return None
     if not near.all() and np.median(steps(values)[~near]) < apart:
         return None

@@ -15,7 +15,7 @@ from mmdcli.sources.cells.typed import Cells, NumberCells, absent, group_hashes,
 from mmdcli.sources.cells.unix import unix_seconds
 from mmdcli.stats.blanks import presence
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
-from mmdcli.stats.specs import ColumnSpec, Specs
+from mmdcli.stats.specs import ColumnSpec, Precision, Specs
 
 
 class By(NamedTuple):
@@ -39,6 +39,10 @@ class Plan:
     @cached_property
     def converted(self) -> Specs:
         return {name: spec for name, spec in self.specs.items() if spec.read_as}
+
+    @cached_property
+    def precisions(self) -> dict[str, Precision]:
+        return {name: spec.precision for name, spec in self.specs.items() if spec.precision}
 
     @cached_property
     def schema(self) -> Schema:

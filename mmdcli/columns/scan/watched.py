@@ -15,6 +15,7 @@ from mmdcli.records import record
 from mmdcli.sources.cells import arrow
 from mmdcli.sources.cells.typed import Cells, absent, cells, value_hashes, written_labels
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
+from mmdcli.stats.specs import at_precision
 from mmdcli.stats.watch import MAX_LEVELS, Distinct
 
 WATCHED_ROWS = 8_192
@@ -76,7 +77,7 @@ class WatchedSample:
         whole_rows = row_hashes(frame, frame.schema.names, hashes) if plan.copies else None
         pile = None
         if plan.contents:
-            held = _content_hashes(plan, frame, columns, missing, hashes)
+            held = _content_hashes(plan, at_precision(frame, plan.specs), columns, missing, hashes)
             pile = Pile.of(held, keys, at_least, plan.hashes)
 
         def exact(rows: Array | slice, most: int) -> Exact:
