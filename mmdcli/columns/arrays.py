@@ -57,7 +57,8 @@ def load_arrays(data: Sequence[Any], options: ReadOptions, runner: Runner, sizes
         keys = mix(np.arange(len(matrix)), sample.file_key(options.seed, i, 0))
         rows = sample.smallest(keys, sizes.surveyed_rows(schema))
         samples.append(_frame(schema, matrix.take(rows, axis=0), rows))
-    if (width > 1 and identifiers.numeric_kinds(samples)) or rounding.find_ties([s.numbers for s in samples]):
+    rounded = rounding.find_rounding([drawn.numbers for drawn in samples])
+    if any(rounded) or (width > 1 and identifiers.numeric_kinds(samples)):
         return None
     for i, (matrix, drawn) in enumerate(zip(matrices, samples, strict=True)):
         part = partial(_frames, schema, matrix, sizes.block_rows(width))

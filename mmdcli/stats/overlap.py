@@ -7,6 +7,7 @@ import numpy as np
 from mmdcli.records import record
 from mmdcli.stats.frame import Array, Frame
 from mmdcli.stats.repeats import row_keys
+from mmdcli.stats.specs import at_precision
 from mmdcli.stats.summary import Summary
 from mmdcli.stats.watch import EVERY_HASH, Contents, Distinct
 
@@ -32,7 +33,7 @@ def measure_overlap(baseline: Summary, current: Summary) -> Overlap:
     old, new = baseline.profile.contents, current.profile.contents
     n, m, sampled = baseline.rows, current.rows, False
     if not (old and new and old.columns == new.columns):
-        old, new = _contents(baseline.sample, current.sample)
+        old, new = _contents(*(at_precision(side.sample, current.specs) for side in (baseline, current)))
         n, m, sampled = len(baseline.sample), len(current.sample), True
     largest = min(old.values.largest, new.values.largest)
     before, after = old.values.below(largest), new.values.below(largest)
