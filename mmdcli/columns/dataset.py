@@ -69,6 +69,6 @@ class Inputs:
     datasets: tuple[Dataset, ...]
     left_out: tuple[Fact, ...] = ()  # for each such column, why
     warnings: tuple[Fact, ...] = ()
-    mismatches: tuple[Finding, ...] = ()  # columns on one side only, or of two kinds; they count as drift
+    mismatches: tuple[Finding, ...] = ()  # columns on one side only, of two kinds, or of all new ids
     # Reads the last input again, to check rules; the second argument is those of them that were saved.
     check: Callable[[Rules, Rules], tuple[Checked, ...]] = field(default=lambda rules, saved: (), repr=False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mmdcli.columns.arrays import check_rows
 from mmdcli.columns.dataset import Dataset, Inputs
-from mmdcli.columns.inference import identifiers, mismatches, notices, periods
+from mmdcli.columns.inference import clusters, identifiers, mismatches, notices, periods
 from mmdcli.columns.inference.choice import choose, saved_columns, with_period_column
 from mmdcli.columns.inference.decide import Decider
 from mmdcli.columns.inference.identifiers import Drawn, is_key_name
@@ -68,6 +68,7 @@ class Loader:
         self.flagged = self.decide.by_flags(self.heads[0])
         self.asked = options.same_within is not None or options.max_overlap is not None
         self.surveys: list[Survey] = []
+        self.group = self.choice.group  # or the id of the clusters that are found
 
     def load(self) -> Inputs:
         """A step reads the inputs again only if it has found that they were read wrongly."""
@@ -92,6 +93,8 @@ class Loader:
         self._survey(plan := self._plan(specs))
         by_period = [own for found in self.surveys for own in found.period_summaries(plan.schema).values()]
         specs |= decide.by_periods(specs, by_period)
+        if found := self._clusters(specs):
+            specs, self.group = specs | decide.by_clusters(specs, found), found.column
 
         clashes = {n: decide.sides(n, tallies) for n, spec in specs.items() if spec.role == "mismatch"}
         return self._inputs(specs, mismatches.find(self.choice, specs, clashes, self.like, self.places))
@@ -130,7 +133,7 @@ class Loader:
             watched = {n: spec.watched_as for n, spec in (specs | self.flagged).items() if spec.watched_as}
             watched |= {by.column: "span"} if by and by.column and by.column not in watched else {}
         copies = self.watch and bool(by or (self.like and self.like.profile.copies))
-        plan = Plan(specs, (), {**(doubtful or {}), **watched}, self.choice.group, by, copies)
+        plan = Plan(specs, (), {**(doubtful or {}), **watched}, self.group, by, copies)
         names.check_width(self.places[0], plan.schema.width)
         if doubtful is not None and self._keeps_blanks:
             plan = replace(plan, blanks=tuple(plan.watched))
@@ -188,6 +191,16 @@ class Loader:
                     columns.setdefault(name, []).append(Drawn(labels, frame.index, found.summary.rows))
         return columns
 
+    def _clusters(self, specs: Specs) -> clusters.Clusters | None:
+        """Only a test of two tables permutes rows that are all at hand."""
+        if self.group or not self.watch or len(self.surveys) != 2:
+            return None
+        keys = [name for name, spec in specs.items() if spec.kind in ("key", "id")]
+        drawn = self._drawn(keys, watched=False) | self._drawn(keys, watched=True)
+        schema = self.surveys[0].plan.schema.subset({name for name, spec in specs.items() if spec.read_as})
+        samples = [found.uniform(WATCHED_ROWS).select(schema) for found in self.surveys]
+        return clusters.find_clusters(samples, drawn, sum(found.summary.rows for found in self.surveys))
+
     def _partly_blank(self, plan: Plan) -> tuple[str, ...]:
         """The watched columns that some rows have and some lack."""
         left_out = [name for name in plan.specs if name in plan.watched and name not in plan.converted]
@@ -229,6 +242,10 @@ class Loader:
             warnings += [*source.warnings, *notices.reading_warnings(source.name, found, plan)]
         if self.watch and len(self.pieces) + bool(self.like) == 2:
             mismatched[:0] = mismatches.renames(mismatched, self.like, [own[0] for own in self.pieces])
+        if self.group and not self.choice.group:
+            warnings.append(fact("read.clusters", self.group))
+            if self.group in plan.converted:  # no permutation of them can tell that
+                mismatched.append(Finding("new_labels.ids", (self.group,), drift=True, measure="labels"))
         left_out = tuple(fact(f"ignored.{why}", name) for name, why in reasons.items())
         return Inputs(plan.schema, datasets, left_out, tuple(warnings), tuple(mismatched))
 

@@ -74,6 +74,7 @@ class ColumnSpec(NamedTuple):
 
     # These hold for one comparison, and are not saved.
     rounding: Rounding | None = None
+    clustered: bool = False  # the rows that share an id are alike in it, and permuted together
     precision: Precision | None = None  # at which rows are hashed, since one input was written with no more
 
     @property

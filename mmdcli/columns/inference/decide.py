@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import reduce
 
-from mmdcli.columns.inference import identifiers, periods, rounding, written
+from mmdcli.columns.inference import clusters, identifiers, periods, rounding, written
 from mmdcli.columns.inference.choice import Choice
 from mmdcli.columns.inference.identifiers import Drawn
 from mmdcli.sources.cells.seen import Seen
@@ -117,6 +117,9 @@ class Decider:
         if len(telling) == len(summaries[0].schema.names):
             return {}
         return {name: specs[name].left_out("period") for name in telling}
+
+    def by_clusters(self, specs: Specs, found: clusters.Clusters) -> Specs:
+        return {name: specs[name]._replace(clustered=True) for name in found.carried}
 
     def final(self, specs: Specs, watch: bool) -> Specs:
         """Without the columns that a saved baseline lacks, and with one to work on if none is tested."""
