@@ -100,7 +100,9 @@ def _compared(sides: Opened, settings: Settings) -> tuple[Verdict, Draft[Compari
     verdict, assurance, cautions = assure(
         before, new.summary, verdict, statistic, thresholds, history is not None
     )
-    explanation = explain(before, shown, verdict, settings.seed, settings.group is not None, answers)
+    explanation = explain(
+        before, shown, verdict, settings.seed, new.summary.sample.groups is not None, answers
+    )
     if history is None and not verdict.drift:  # why the p-value may have missed a change
         notes += too_few(before, new.summary, settings.alpha)
         if statistic.scale == "none" and all(note.kind != "dominant_column" for note in notes):

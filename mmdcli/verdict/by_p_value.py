@@ -43,7 +43,8 @@ def rule_by_p_value(
     pairs = tuple(pair for pair, effect in changes.items() if effect > max(allowed[name] for name in pair))
     moved = significant & (effects > tolerances)
     alerts = (checks.chance <= CHECK_LEVEL * alpha / (3 * len(effects))) & (checks.share > tolerances)
-    alerts &= thresholds.group is None  # their chances take the rows to be independent
+    # Their chances take the rows to be independent.
+    alerts &= [thresholds.group is None and not current.specs[name].clustered for name in schema.names]
     signals = [_capped(one, changes) for one in evidence.signals if rejected and one.p_value <= alpha]
     found = tuple(signal_findings(signals, allowed, overall_tolerance(thresholds)))
     priority = _by_own_evidence(gaps, significant, evidence)

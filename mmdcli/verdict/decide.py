@@ -64,7 +64,7 @@ def decide(
         ruling, watch = shared_blame(ruling, watch)
         certain = outright(baseline, current) & (tolerances < 1)
         drift = bool(ruling.drift or ruling.alerts.any() or certain.any())
-        notes = _worth_noting(checks, ruling, drift, thresholds)
+        notes = _worth_noting(checks, ruling, drift, thresholds, current.sample.groups is not None)
     else:
         if history.old_limits:
             from mmdcli.refset.movement import Movement
@@ -143,10 +143,12 @@ def _reason(ruling: Ruling, findings: list[Fact], first: str, mismatched: bool) 
     return ruling.rule, ruling.reason
 
 
-def _worth_noting(checks: Checks, ruling: Ruling, drift: bool, thresholds: Thresholds) -> Array:
+def _worth_noting(
+    checks: Checks, ruling: Ruling, drift: bool, thresholds: Thresholds, grouped: bool
+) -> Array:
     """The checks to mention though they do not alert: few if all is quiet, more to explain drift."""
     level = np.where(ruling.moved, thresholds.alpha, thresholds.alpha / (3 * len(ruling.moved)))
-    if thresholds.group is not None:
+    if grouped:
         level = np.where(ruling.moved, level, -1)
     notes = checks.plain | (checks.chance <= (level if drift else level / 10))
     notes[RANGE] |= drift | (checks.chance[RANGE] <= thresholds.alpha / 10)

@@ -91,7 +91,7 @@ class Survey:
         enough = self.sample_size >= min(self.summary.rows, self.sizes.sample_rows(plan.schema))
         own = self.plan.converted
         read = all(n in own and own[n].conversion == spec.conversion for n, spec in plan.converted.items())
-        return enough and read and set(plan.blanks) <= set(self.plan.blanks)
+        return enough and read and plan.group == self.plan.group and set(plan.blanks) <= set(self.plan.blanks)
 
     def unsampled(self, plan: Plan) -> dict[str, str]:
         """The plan's watched columns of which it has too little."""

@@ -55,6 +55,11 @@ SENTENCES: dict[str, Words] = {
     "read.no_text": "no input is a text file, so {flags} changed nothing.",
     "read.by_position": "{file} has no header, so its columns are matched by position.",
     "read.respelled": "{file}: read {listed}, since the names differ only in spaces, underscores or hyphens.",
+    "read.clusters": (
+        "rows with the same {column} are alike, and the tables share hardly any {column}, so those rows are "
+        "permuted together."
+    ),
+    "new_labels.ids": "{column}: nearly all of its values are new. For an id, pass --group {column}",
     "read.titles": "{file}: skipped {count} title row(s) above the header; --skip-rows overrides this.",
     "read.first_sheet": "{file}: read the sheet {sheet!r} and not {others}. Choose with #Sheet.",
     "read.error_cells": (
