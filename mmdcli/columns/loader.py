@@ -68,6 +68,7 @@ class Loader:
         self.flagged = self.decide.by_flags(self.heads[0])
         self.asked = options.same_within is not None or options.max_overlap is not None
         self.surveys: list[Survey] = []
+        self.suspects: list[str] = []  # numbers that begin like ids or times
         self.group = self.choice.group  # or the id of the clusters that are found
 
     def load(self) -> Inputs:
@@ -83,9 +84,8 @@ class Loader:
         specs |= decide.by_repeats(specs, self._drawn(doubtful, watched=True))
 
         self._survey(plan := self._plan(specs))
-        specs |= decide.by_repeats(
-            specs, self._drawn({*plan.schema.categorical} - {*doubtful}, watched=False)
-        )
+        texts = set(plan.schema.categorical) - set(doubtful)
+        specs |= decide.by_repeats(specs, self._drawn(texts, watched=False))
         samples = [found.uniform(found.sample_size) for found in self.surveys]
         specs |= decide.by_numbers(specs, samples)
         specs |= decide.by_digits(specs, samples)
@@ -115,7 +115,7 @@ class Loader:
         numeric = [name for name in tested if specs[name].kind == "numeric" and name not in guessed]
         self.suspects = identifiers.likely(numeric, heads[0])
         labels = {name for name, spec in guessed.items() if spec.read_as}
-        # Of an id, every row is hashed. A period costs no more than its sample.
+        # Every row of an id is hashed. Watched as a period, a column is only sampled.
         doubtful = {
             name: "id" if self.watch and name not in labels else "period"
             for name in [*guessed, *filter(is_key_name, tested), *self.suspects]
@@ -182,10 +182,8 @@ class Loader:
     def _drawn(self, wanted: Collection[str], watched: bool) -> dict[str, list[Drawn]]:
         columns: dict[str, list[Drawn]] = {}
         for found in self.surveys:
-            frame = (found.watched_sample.frame if watched else found.summary.sample).take(
-                slice(WATCHED_ROWS)
-            )
-            frame = frame if watched else frame.take(slice(found.sample_size))
+            written = found.watched_sample.frame
+            frame = written.take(slice(WATCHED_ROWS)) if watched else found.uniform(WATCHED_ROWS)
             for name, labels in zip(frame.schema.categorical, frame.labels, strict=True):
                 if name in wanted:
                     columns.setdefault(name, []).append(Drawn(labels, frame.index, found.summary.rows))
@@ -195,7 +193,7 @@ class Loader:
         """Only a test of two tables permutes rows that are all at hand."""
         if self.group or not self.watch or len(self.surveys) != 2:
             return None
-        keys = [name for name, spec in specs.items() if spec.kind in ("key", "id")]
+        keys = [name for name, spec in specs.items() if spec.kind == "key"]
         drawn = self._drawn(keys, watched=False) | self._drawn(keys, watched=True)
         schema = self.surveys[0].plan.schema.subset({name for name, spec in specs.items() if spec.read_as})
         samples = [found.uniform(WATCHED_ROWS).select(schema) for found in self.surveys]

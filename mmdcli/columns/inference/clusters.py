@@ -65,8 +65,8 @@ def _candidates(
     }
     labels |= {name: [s.labels[i] for s in samples] for i, name in enumerate(schema.categorical)}
     for name, (before, after) in labels.items():
-        if not _is_time(name):
-            # Labels that only changed their case are the same labels.
+        if not _is_time(name) and 2 * len({*after.names[:64]} & {*before.names}) <= len(after.names[:64]):
+            # That glance rules out most columns. Labels that only changed their case are shared too.
             both = Labels.concat([before, after])
             codes = np.append(Labels.of([n.strip().casefold() for n in both.names]).codes, np.nan)[both.codes]
             yield name, np.split(codes, [len(before.codes)])

@@ -1,10 +1,11 @@
 """Each column's kind and role. They are decided here alone, from evidence that the other files give."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
-from mmdcli.columns.inference import clusters, identifiers, periods, rounding, written
+from mmdcli.columns.inference import identifiers, periods, rounding, written
 from mmdcli.columns.inference.choice import Choice
+from mmdcli.columns.inference.clusters import Clusters
 from mmdcli.columns.inference.identifiers import Drawn
 from mmdcli.sources.cells.seen import Seen
 from mmdcli.sources.cells.typed import Cells, without_marks
@@ -52,12 +53,12 @@ class Decider:
     def by_tallies(self, tallies: Tallies) -> Specs:
         specs = {}
         for name in self.choice.candidates:
-            spec, sides = ColumnSpec(name, marked=name in self.marked), self.sides(name, tallies)
+            marked, sides = name in self.marked, self.sides(name, tallies)
             if self.like and name in self.saved:
-                specs[name] = _as_saved(self.saved[name]._replace(marked=spec.marked), self.like, sides[0])
+                specs[name] = _as_saved(self.saved[name]._replace(marked=marked), self.like, sides[0])
             else:
-                spec = _settled(spec, sides, name in self.choice.categorical, name in self.choice.wanted)
-                specs[name] = _also_watched(spec, sides)
+                asked = name in self.choice.categorical, name in self.choice.wanted
+                specs[name] = _unnamed(sides, marked, *asked)._replace(name=name)
         return specs
 
     def by_stray_words(self, specs: Specs, tallies: Tallies) -> Specs:
@@ -118,7 +119,7 @@ class Decider:
             return {}
         return {name: specs[name].left_out("period") for name in telling}
 
-    def by_clusters(self, specs: Specs, found: clusters.Clusters) -> Specs:
+    def by_clusters(self, specs: Specs, found: Clusters) -> Specs:
         return {name: specs[name]._replace(clustered=True) for name in found.carried}
 
     def final(self, specs: Specs, watch: bool) -> Specs:
@@ -130,16 +131,21 @@ class Decider:
             return specs | {first.name: first._replace(source="presence")}
         return specs
 
-    def sides(self, name: str, tallies: Tallies) -> list[Seen]:
+    def sides(self, name: str, tallies: Tallies) -> tuple[Seen, ...]:
         """What each input holds in this column."""
-        return [
+        return tuple(
             tally[name].merge(Seen(traits=traits[name])) if name in traits else tally[name]
             for tally, traits in zip(tallies, self.traits, strict=True)
-        ]
+        )
 
     def _is_open(self, name: str) -> bool:
         """Neither a saved baseline nor the user has asked for it to be tested."""
         return name not in self.saved and name not in self.choice.wanted
+
+
+@lru_cache(maxsize=64)  # the columns of a wide table are much alike
+def _unnamed(sides: tuple[Seen, ...], marked: bool, categorical: bool, wanted: bool) -> ColumnSpec:
+    return _also_watched(_settled(ColumnSpec("", marked=marked), sides, categorical, wanted), sides)
 
 
 def _settled(spec: ColumnSpec, sides: Sequence[Seen], categorical: bool, wanted: bool) -> ColumnSpec:

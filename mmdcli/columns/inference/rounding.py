@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # plain arrays are read without pyarrow
     from mmdcli.sources.cells.seen import Seen
 
 NARROW_FLOATS = ("float16", "float32")
-SCREENED_CELLS = 1 << 16
+SCREENED_CELLS, PROBED_ROWS = 1 << 16, 16
 MOST_VARIANTS = 8  # of one number; more values so close together are detail, not rounding
 # The relative size of rounding, and how many times further apart a column's real values must lie.
 FLOAT64, FLOAT32, PRINTED_APART = (1e-14, 1e4), (1.2e-7, 30), 30
@@ -96,21 +96,29 @@ def find_rounding(samples: Sequence[Array]) -> tuple[dict[int, Rounding], dict[i
 
 def _cuts(heads: Sequence[Array]) -> dict[int, Cut]:
     """The coarsest for each column that has one."""
-    sizes = [np.abs(np.where(np.isfinite(head), head, 0)) for head in heads]
     found: dict[int, Cut] = {}
+    fractional = np.any([np.fmax.reduce(np.abs(head - np.rint(head)), axis=1) > 0 for head in heads], axis=0)
     for significant in (False, True) if len(heads) > 1 else ():
-        used = np.array([_places(side, significant) for side in sizes])
-        fewest = used.min(axis=0)
-        for i in np.flatnonzero(used.max(axis=0) > np.maximum(fewest, PLACES[0])).tolist():
-            cut = _cut(sizes[used[:, i].argmax()][i], int(fewest[i]), significant)
-            # The same step is likelier a number of decimals, which come first.
-            if cut and (i not in found or cut.step > 2 * found[i].step):
-                found[i] = cut
+        # A few rows show that most columns have every digit in every input.
+        short = np.min([_places(head[:, :PROBED_ROWS], significant) for head in heads], axis=0) <= PLACES[1]
+        columns = np.flatnonzero(fractional & short)
+        used = np.array([_places(head[columns], significant) for head in heads])
+        for i, own in zip(columns.tolist(), used.T.tolist(), strict=True):
+            if max(own) > max(min(own), PLACES[0]):
+                cut = _cut(_sizes(heads[own.index(max(own))][i]), min(own), significant)
+                # The same step is likelier a number of decimals, which come first.
+                if cut and (i not in found or cut.step > 2 * found[i].step):
+                    found[i] = cut
     return found
 
 
-def _places(sizes: Array, significant: bool) -> Array:
+def _sizes(numbers: Array) -> Array:
+    return np.abs(np.where(np.isfinite(numbers), numbers, 0))
+
+
+def _places(numbers: Array, significant: bool) -> Array:
     """For each column, the places that hold all its numbers, from one fewer to one more than PLACES."""
+    sizes = _sizes(numbers)
     unit = sizes * last_place(sizes, 0, significant)
     low, high = np.full(len(sizes), PLACES[0] - 1), np.full(len(sizes), PLACES[1] + 1)
     while (low < high).any():
