@@ -12,6 +12,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from mmdcli.verdict.watch.judge import watch_findings
 
 import mmdcli
 from benchmarks.measure import DATA, print_table
@@ -21,7 +22,6 @@ from mmdcli.report.sentences import sentences
 from mmdcli.sources.execution.runner import ThreadRunner
 from mmdcli.sources.options import ReadOptions
 from mmdcli.stats.watch import pooled_watches
-from mmdcli.verdict.watch.judge import watch_findings
 
 PERIODS = {
     "flights": ("time_hour:day", 56),

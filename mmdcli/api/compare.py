@@ -15,7 +15,6 @@ from mmdcli.errors import InputError
 from mmdcli.explain.cautions import empty_columns, too_few, unscaled
 from mmdcli.explain.explanation import explain
 from mmdcli.facts import Draft, draft
-from mmdcli.findings import Finding
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.questions import Questions, ask
 from mmdcli.methods.run import weigh_evidence
@@ -103,14 +102,17 @@ def _compared(
     tests = period_tests(problem, history, settings)
     evidence, thresholds = sharing_alpha(evidence, tests), settings.pick(Thresholds).with_margin()
 
-    schema = (
-        Finding(m.kind, m.columns, m.figures, m.examples, True, rule="schema") for m in inputs.mismatches
-    )
+    schema = (replace(mismatch, rule="schema") for mismatch in inputs.mismatches)
     given = [*schema, *rule_findings(checks), *sides.stale]
     verdict = decide(before, new.summary, evidence, sides.forecast, given, thresholds, sides.decisions)
     followed = follow(before, new, verdict, tests, history, sides.forecast, settings)
     explanation = explain(
-        before, followed.shown, followed.verdict, settings.seed, settings.group is not None, answers
+        before,
+        followed.shown,
+        followed.verdict,
+        settings.seed,
+        new.summary.sample.groups is not None,
+        answers,
     )
     verdict = replace(explanation.verdict, reason=followed.reason(explanation.verdict.reason))
     verdict, assurance, cautions = assure(

@@ -46,7 +46,10 @@ def with_columns(history: History, batch: Summary, names: Collection[str]) -> Hi
         old.widths + new.widths,
     )
     rng = generator(history.seed, "stand-ins")
-    history = _each_period(history, lambda period: with_stand_ins(period, schema, batch, new.names, rng))
+    specs = {**history.summary().specs, **{name: batch.specs[name] for name in names if name in batch.specs}}
+    history = _each_period(
+        history, lambda own: with_stand_ins(own, schema, batch, new.names, rng).with_specs(specs)
+    )
     name, latest = next(reversed(history.periods.items()))
     watched = {column: watch for column, watch in batch.profile.watched.items() if column in names}
     latest = replace(latest, profile=replace(latest.profile, watched={**latest.profile.watched, **watched}))
@@ -82,7 +85,11 @@ def renamed(history: History, names: Mapping[str, str]) -> History:
         sums = {
             metric: state._replace(columns=new(state.columns)) for metric, state in own.profile.sums.items()
         }
-        profile = replace(own.profile, watched=watched, sums=sums)
+        specs = {n: spec for n, spec in own.profile.specs.items() if n in names or n not in names.values()}
+        specs = {
+            name: spec._replace(name=name) for name, spec in zip(new((*specs,)), specs.values(), strict=True)
+        }
+        profile = replace(own.profile, watched=watched, specs=specs, sums=sums)
         return Summary(own.rows, replace(own.sample, schema=schema), profile)
 
     column, by = time_column(history.by) or "", history.by

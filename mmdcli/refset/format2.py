@@ -12,7 +12,7 @@ from mmdcli.refset.history import History
 from mmdcli.refset.ledger import Ledger
 from mmdcli.refset.log import Log
 from mmdcli.refset.saved import Saved
-from mmdcli.refset.summaries import table_state
+from mmdcli.refset.summaries import migrated_specs, table_state
 from mmdcli.results.base import Ignored
 from mmdcli.stats.encoding import Encoder
 from mmdcli.stats.families.features import tested_families
@@ -74,6 +74,9 @@ def to_tree(saved: Saved) -> State:
 
 def from_tree(tree: State, parts: list[Summary]) -> dict[str, Any]:
     """The fields of `Saved`. `parts` is the table, and entries that this release does not know are left."""
+    if not parts[0].profile.specs:
+        specs = migrated_specs(parts, tree.get("ignored") or {})
+        parts = [part.with_specs(specs) for part in parts]
     found = {
         section.field: section.read(tree[name], parts[0].schema)
         for name, section in SECTIONS.items()

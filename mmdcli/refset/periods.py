@@ -9,7 +9,7 @@ from operator import itemgetter
 import numpy as np
 
 from mmdcli.stats.frame import Frame
-from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, added, pooled_sample, sample_rows
+from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, added, pooled_sample, pooled_specs, sample_rows
 from mmdcli.stats.watch import Distinct, pooled_watches
 
 LABEL_BYTES = 2_000_000  # for the label counts of all periods together
@@ -56,6 +56,7 @@ def pooled(summaries: list[Summary], rng: np.random.Generator) -> Summary:
         pooled_watches(p.watched for p in profiles),
         Distinct.pooled(copies) if (copies := [p.copies for p in profiles if p.copies]) else None,
         sums=reduce(added, (p.sums for p in profiles)),
+        specs=pooled_specs(summaries),
     )
     return Summary(sum(s.rows for s in summaries), sample, profile)
 

@@ -15,7 +15,7 @@ from mmdcli.records import record
 from mmdcli.results.base import Watched
 from mmdcli.results.comparison import ColumnResult, FamilyResult
 from mmdcli.stats.evidence import Evidence
-from mmdcli.stats.summary import Summary, is_stand_in
+from mmdcli.stats.summary import Summary
 from mmdcli.verdict.causes import OF_TABLE, Cause, by_cause, subjects_of
 from mmdcli.verdict.excuses import Decisions, excused
 from mmdcli.verdict.judgement import NOTEWORTHY, Judgement
@@ -140,7 +140,7 @@ def watched_columns(summary: Summary) -> tuple[Watched, ...]:
         Watched(name, watch.kind, measures)
         for name, watch in summary.profile.watched.items()
         if (measures := watched_measures(watch))
-        and (name not in summary.schema.kinds or is_stand_in(summary, name))
+        and (name not in summary.schema.kinds or summary.specs[name].role != "tested")
     )
 
 

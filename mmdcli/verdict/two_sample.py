@@ -17,7 +17,7 @@ TESTED_LEVEL, WATCHED_LEVEL = 0.001, 0.02
 
 
 def reading_findings(baseline: Summary, current: Summary, alpha: float, grouped: bool) -> list[Finding]:
-    """Under --group, the tested columns are left to the permutations, which keep the groups together."""
+    """Tested columns whose rows come in groups are left to the permutations, which keep the groups together."""
     meter = Meter.for_two_samples(current.sample)
     found = meter.compare(current, baseline)
     measures = found.observed.measures
@@ -25,7 +25,14 @@ def reading_findings(baseline: Summary, current: Summary, alpha: float, grouped:
         [m.columns[0] in current.schema.kinds and kind_of(m).scale != "gap" for m in measures], bool
     )
     shared = np.where(tested, TESTED_LEVEL / max(tested.sum(), 1), WATCHED_LEVEL / max((~tested).sum(), 1))
-    independent = np.where(tested & grouped, 0, current.independent)
+    clustered = np.array(
+        [
+            grouped or (own and current.specs[m.columns[0]].clustered)
+            for m, own in zip(measures, tested, strict=True)
+        ],
+        bool,
+    )
+    independent = np.where(tested & clustered, 0, current.independent)
     return [
         finding_of(
             reading, meter.describe(reading.measure, current, baseline) if i < MOST_DESCRIBED else None

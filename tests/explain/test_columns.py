@@ -205,11 +205,11 @@ def test_withheld_rows_leave_no_value_or_label_in_bars_or_findings(rng):
 @pytest.mark.parametrize(
     "before, after, words",
     [
-        (0.99, 0.02, "no longer move together (0.99 → 0.02)"),
-        (-0.001, 0.7, "now move together (0.00 → 0.70)"),
-        (0.6, -0.6, "now move against each other (0.60 → -0.60)"),
-        (0.99, 0.8, "are less closely related (0.99 → 0.80)"),
-        (0.05, -0.1, "are related differently (0.05 → -0.10)"),
+        (0.99, 0.02, "no longer move together (correlation 0.99 → 0.02)"),
+        (-0.001, 0.7, "now move together (correlation 0.00 → 0.70)"),
+        (0.6, -0.6, "now move against each other (correlation 0.60 → -0.60)"),
+        (0.99, 0.8, "are less closely related (correlation 0.99 → 0.80)"),
+        (0.05, -0.1, "are related differently (correlation 0.05 → -0.10)"),
     ],
 )
 def test_pair_wording(before, after, words):
@@ -219,7 +219,7 @@ def test_pair_wording(before, after, words):
 def test_figures_keep_close_values_apart():
     steps = np.tile([-0.25, 0, 0.25], 100)
     assert findings(1e9 + steps / 2, 1e9 + 0.5 + steps / 2)["shift"].endswith(
-        "1,000,000,000 → 1,000,000,000.5"
+        "1,000,000,000 → 1,000,000,000.5)"
     )
     assert figure(rounded(1e16 + 2, 2)) == "10,000,000,000,000,002"
     assert share_change(0.0001, 0.9999) == "0.01% → 99.99%"

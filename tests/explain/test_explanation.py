@@ -73,7 +73,7 @@ def explained(before, after, drifted=0, findings=(), **verdict):
 BREAKS = {
     "unit": (
         lambda t, g: t.assign(distance=t.distance * 1.609),
-        r"distance is 6\d% higher \(median 872 → .*\), a change of unit",
+        r"distance is 1\.6\d× larger \(median 872 → .*\), a change of unit",
     ),
     "lost": (lambda t, g: t[t.origin != "LGA"], r"origin: LGA is gone"),
     "join": (

@@ -91,8 +91,8 @@ def test_every_field_is_stored(make, tmp_path):
     assert_same(refset, mmdcli.load_refset(tmp_path / "new.refset"))
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("format1_*.refset")), ids=lambda path: path.stem)
-def test_format_1_is_saved_again_whole(path, tmp_path):
+@pytest.mark.parametrize("path", sorted(HERE.glob("format[12]_*.refset")), ids=lambda path: path.stem)
+def test_an_older_format_is_saved_again_whole(path, tmp_path):
     (old := mmdcli.load_refset(path)).save(tmp_path / "new.refset")
     assert_same(old, mmdcli.load_refset(tmp_path / "new.refset"))
 
@@ -132,15 +132,12 @@ def test_unknown_entries_change_nothing(edited):
     assert_same(whole, mmdcli.load_refset(edited("days", change)))
 
 
-def test_a_file_that_lacks_a_measure_says_so_until_it_is_updated(edited):
+def test_a_file_that_lacks_a_metric_gains_it_from_its_saved_periods(edited):
     path = edited("days", lambda manifest: manifest["history"]["ledger"].update(families=None))
-    mmdcli.load_refset(path).save(path)
-    quiet, shown = mmdcli.compare(path, TODAY), mmdcli.load_refset(path).describe()
-    for result in (quiet, shown):
-        assert any("residuals" in warning and "refset update" in warning for warning in result.warnings)
-    assert not quiet.drift and not any(period.drift for period in shown.backtest)
+    opened = mmdcli.load_refset(path)
+    assert any(measure.family == "residuals" for measure in opened.history.ledger.readings.measures)
+    assert opened.describe().warnings == () and not mmdcli.compare(path, TODAY).drift
     assert mmdcli.compare(path, TODAY.assign(price=TODAY.price * 100)).drift
-    assert mmdcli.update_refset(path, TODAY).describe().warnings == ()
 
 
 def test_bins_that_lack_a_family_say_so_and_test_with_the_rest(edited):
