@@ -63,15 +63,22 @@ def _writing_object(uri: str) -> Iterator[Write]:
     if not names_refset(uri):
         raise InputError(f"cannot write {shown(uri)}: in an object store, end the name in {envelope.SUFFIX}")
     with _store(uri, "write") as (store, key):
+        from obstore.exceptions import AlreadyExistsError, PermissionDeniedError, PreconditionError
+
         try:
             found = store.head(key)
             mode = {name: found[name] for name in ("e_tag", "version") if found[name]}
-        except FileNotFoundError:
+        except (FileNotFoundError, PermissionDeniedError):  # whoever may not list gets 403 for a missing key
             mode = None
 
     def write(content: bytes) -> None:
         with _store(uri, "write") as (store, key):
-            store.put(key, content, mode="create" if mode is None else mode, use_multipart=False)
+            try:
+                store.put(key, content, mode="create" if mode is None else mode, use_multipart=False)
+            except (PreconditionError, AlreadyExistsError):
+                # The client sends a write again if the answer is lost, and may then meet its own first try.
+                if bytes(store.get(key).bytes()) != content:
+                    raise ChangedError(shown(uri)) from None
 
     yield write
 
@@ -86,16 +93,20 @@ def _store(uri: str, verb: str) -> Iterator[tuple[Any, str]]:
     parts = urlsplit(uri if uri.lower().startswith("abfs") else shown(uri))
     try:
         yield from_url(f"{parts.scheme}://{parts.netloc}", **_options(uri)), unquote(parts.path.lstrip("/"))
-    except (exceptions.PreconditionError, exceptions.AlreadyExistsError):
-        raise ChangedError(shown(uri)) from None
+    except InputError:
+        raise
     except FileNotFoundError:
         cure = "no such object; make it with `mmdcli refset build`" if verb == "read" else "no such bucket"
         raise InputError(f"cannot {verb} {shown(uri)}: {cure}") from None
     except (exceptions.BaseError, OSError, ValueError) as error:
         cause = uris.scrubbed(" ".join(str(error).partition("Debug source")[0].split()), uri)
+        cure = "check the address, and the credentials in the environment"
+        if verb == "read" and isinstance(error, exceptions.PermissionDeniedError):
+            cure += (
+                ". Without the right to list the bucket, this is also the answer if there is no such object"
+            )
         raise InputError(
-            f"cannot {verb} {shown(uri)}: {cause.partition(' <?xml')[0].rstrip(':.')}; "
-            "check the address, and the credentials in the environment"
+            f"cannot {verb} {shown(uri)}: {cause.partition(' <?xml')[0].rstrip(':.')}; {cure}"
         ) from None
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from mmdcli.errors import InputError
 from mmdcli.sources.batched import BatchedTable
+from mmdcli.sources.cells import arrow
 from mmdcli.sources.file import File
 from mmdcli.sources.options import ReadOptions, Sizes
 
@@ -37,7 +38,7 @@ def open_arrow(file: File, options: ReadOptions, sizes: Sizes) -> ArrowTable | N
     return ArrowTable(
         name=file.name,
         header=tuple(schema.names),
-        types=tuple(schema.types),
+        types=tuple(map(arrow.decoded_type, schema.types)),
         keys=file.keys,
         portable=file.portable,
         file=file,

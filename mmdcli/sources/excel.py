@@ -3,13 +3,14 @@
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, time
 from functools import cache
 from itertools import chain, islice, zip_longest
 from typing import Any
+from xml.parsers import expat
 from zipfile import BadZipFile
 
 import pyarrow as pa
@@ -26,8 +27,12 @@ from mmdcli.sources.widening import from_python
 
 SNIFF_ROWS = 100
 MAX_TITLE_ROWS = 20
-DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError)
+DAMAGE = (BadZipFile, zlib.error, expat.error, EOFError, LookupError, SyntaxError, TypeError, ValueError)
+# The East Asian and Thai formats for dates and times, which a workbook gives by number and openpyxl lacks.
+LOCAL_TIME_FORMATS = frozenset([*range(27, 37), *range(50, 59), *range(71, 82)])
+LONGEST_DURATION = 10_000  # days. A later moment that is shown as a time alone is still a moment
 Row = Sequence[Any]
+Numbered = tuple[int, list[Any]]  # a row, after its number in the sheet
 
 
 def open_excel(file: File, options: ReadOptions, sizes: Sizes) -> Table | None:
@@ -38,7 +43,7 @@ def open_excel(file: File, options: ReadOptions, sizes: Sizes) -> Table | None:
             with closing(_workbook(file, stream, formulas=False)) as book:
                 title, notes = _choose(file, book)
                 sheet = Sheet(file, stream, book[title])
-                table = _table(file.name, sheet.rows(skip_rows or 0), skip_rows is None, no_header)
+                table = _table(file.name, sheet, skip_rows, no_header)
         except InputError:
             raise
         except DAMAGE as error:
@@ -53,20 +58,37 @@ class Sheet:
     """The values of a sheet, as Excel last showed them."""
 
     def __init__(self, file: File, stream: pa.NativeFile, sheet: Any) -> None:
+        from openpyxl.utils import datetime as serials
+        from openpyxl.utils.escape import unescape
+
         self._file, self._stream, self._sheet = file, stream, sheet
+        self._serials, self._unescape = serials, unescape
         self._formulas: Iterator[tuple[int, Row]] | None = None
         self._formula_row: tuple[int, Row] = 0, ()
         self._gaps: Counter[str] = Counter()
         self._first_gaps: dict[str, str] = {}
 
-    def rows(self, skipped: int) -> Iterator[Row]:
+    def rows(self, skipped: int) -> Iterator[Numbered]:
         """Those that hold something, each without its empty cells on the right."""
-        for cells in islice(_cells(self._sheet), skipped, None):
+        for number, cells in islice(enumerate(_cells(self._sheet), 1), skipped, None):
             row = list(map(self._value, cells))
             while row and row[-1] is None:
                 row.pop()
             if row or any(cell.data_type == "e" for cell in cells):
-                yield row
+                yield number, row
+
+    def unmerged(self, rows: Iterable[Numbered], width: int) -> Iterator[Row]:
+        """A merged cell stores its value once, and shows it in each of its rows and columns."""
+        merges = self._merges()
+        spanning: list[tuple[Any, Any]] = []
+        for number, row in rows:
+            spanning = [(span, value) for span, value in spanning if span.max_row >= number]
+            spanning += [(s, row[s.min_col - 1]) for s in merges.get(number, ()) if s.min_col <= len(row)]
+            for span, value in spanning:
+                columns = range(span.min_col - 1, min(span.max_col, width))
+                row += [None] * (columns.stop - len(row))
+                row[columns.start : columns.stop] = [value] * len(columns)
+            yield row
 
     def notes(self) -> list[Fact]:
         return [
@@ -74,15 +96,39 @@ class Sheet:
             for what, count in self._gaps.items()
         ]
 
+    def _merges(self) -> dict[int, list[Any]]:
+        """By their first row. They are listed after the rows, and openpyxl drops them when it streams."""
+        from openpyxl.worksheet.cell_range import CellRange
+
+        merges: dict[int, list[Any]] = {}
+
+        def note(tag: str, attributes: dict[str, str]) -> None:
+            if tag.endswith("mergeCell"):
+                span = CellRange(attributes["ref"])
+                merges.setdefault(span.min_row, []).append(span)
+
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = note
+        with self._sheet._get_source() as source:
+            parser.ParseFile(source)
+        return merges
+
     def _value(self, cell: Any) -> Any:
         value = cell.value
         if cell.data_type == "e":
             return self._gap("read.error_cells", cell)
         if value is None and cell.data_type == "n" and hasattr(cell, "row") and self._is_formula(cell):
             return self._gap("read.unsaved_formulas", cell)
-        if isinstance(value, datetime) and value.time() == time() and _shows_date_alone(cell.number_format):
+        if isinstance(value, str):
+            return self._unescape(value) or None
+        if type(value) in (int, float) and cell.style_array.numFmtId in LOCAL_TIME_FORMATS:
+            return self._serials.from_excel(value, self._sheet.parent.epoch)
+        if isinstance(value, datetime) and _shown_as(cell.number_format) == "time":
+            days = self._serials.to_excel(value, self._sheet.parent.epoch)
+            return self._serials.from_excel(days, timedelta=True) if days < LONGEST_DURATION else value
+        if isinstance(value, datetime) and value.time() == time() and _shown_as(cell.number_format) == "date":
             return value.date()
-        return None if value == "" else value
+        return value
 
     def _gap(self, what: str, cell: Any) -> None:
         self._gaps[what] += 1
@@ -110,10 +156,11 @@ def _cells(sheet: Any) -> Iterator[Row]:
 
 
 @cache
-def _shows_date_alone(number_format: str) -> bool:
+def _shown_as(number_format: str) -> str:
+    """One of date, time and datetime."""
     from openpyxl.styles.numbers import is_datetime
 
-    return bool(is_datetime(number_format.lower()) == "date")
+    return str(is_datetime(number_format.lower()))
 
 
 def _choose(file: File, book: Any) -> tuple[str, list[Fact]]:
@@ -133,13 +180,15 @@ def _choose(file: File, book: Any) -> tuple[str, list[Fact]]:
     return first, [note] if others else []
 
 
-def _table(name: str, rows: Iterator[Row], find_titles: bool, no_header: bool) -> Table | None:
+def _table(name: str, sheet: Sheet, skip_rows: int | None, no_header: bool) -> Table | None:
+    rows = sheet.rows(skip_rows or 0)
     if not (top := list(islice(rows, SNIFF_ROWS))):
         return None
-    titles = _title_rows(top) if find_titles else 0
-    first = top[titles]
+    titles = _title_rows([row for _, row in top]) if skip_rows is None else 0
+    _, first = top[titles]
     is_data = no_header or (not any(isinstance(value, str) for value in first) and not _counts_up(first))
-    table = spooled(name, row_batches(chain(top[titles + (not is_data) :], rows), _batch))
+    body = sheet.unmerged(chain(top[titles + (not is_data) :], rows), len(first))
+    table = spooled(name, row_batches(body, _batch))
     if table is None:
         return None
     width = max(len(first), len(table.header))

@@ -1,9 +1,12 @@
-"""The fields of structs and JSON objects become columns of their own, with dotted names."""
+"""The fields of structs and JSON objects become columns of their own, with dotted names.
+
+An object whose keys are data is a map, and stays one column: a key never becomes a name.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -15,8 +18,14 @@ from mmdcli.sources.options import ReadOptions
 from mmdcli.sources.source import Member, Source
 from mmdcli.sources.table import Batch, MayMatch, Table
 
-MOST_FIELDS = 256  # of one column
 RARE = 0.02  # a written field in fewer of the first rows is only watched, through its object
+
+
+class Objects(NamedTuple):
+    """The first rows of a column."""
+
+    values: list[Any]
+    fields: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,12 +69,13 @@ def unfold(
     """Also each new column's object. A field that one input lacks is missing in its rows."""
     found = [_objects(source, options) for source in sources]
     parents: dict[str, str] = {}
-    for parent in dict.fromkeys(name for side in found for name, fields in side.items() if fields):
+    for parent in dict.fromkeys(name for side in found for name, held in side.items() if held.fields):
         if saved is not None:
             parents |= {name: parent for name in saved if name.startswith(f"{parent}.")}
         elif all(parent in side for side in found):
-            fields = dict.fromkeys(field for side in found for field in side[parent])
-            parents |= {f"{parent}.{field}": parent for field in fields}
+            maps = nested.maps_among(value for side in found for value in side[parent].values)
+            fields = (nested.outside(field, maps) for side in found for field in side[parent].fields)
+            parents |= {f"{parent}.{field}": parent for field in fields if field}
     for parent in (name for name in found[0] if saved and name in saved):  # objects that are all null now
         parents |= {name: parent for name in saved or () if name.startswith(f"{parent}.")}
     parents = {
@@ -76,8 +86,8 @@ def unfold(
     return [replace(s, members=tuple(_unfolded(m, parents) for m in s.members)) for s in sources], parents
 
 
-def _objects(source: Source, options: ReadOptions) -> dict[str, list[str]]:
-    """The columns in use that hold objects or nothing, each with its fields."""
+def in_use(source: Source, options: ReadOptions) -> dict[str, int]:
+    """Where the first table stores each column that the flags neither leave out nor settle."""
     first, columns = source.members[0], source.columns
     skipped = {
         *names.select("", options.exclude, columns, strict=False),
@@ -86,39 +96,49 @@ def _objects(source: Source, options: ReadOptions) -> dict[str, list[str]]:
     if options.columns:
         stems = [*options.columns, *(name.partition(".")[0] for name in options.columns)]
         skipped |= set(columns) - set(names.select("", stems, columns, strict=False))
-    types, width = first.table.types, len(first.table.header)
-    held = {name: i for name, i in first.positions.items() if i < width and name not in skipped}
+    held = {n: i for n, i in first.positions.items() if i < len(first.table.header) and n not in skipped}
     names.check_width(source.name, len(held))
-    found = {
-        name: list(_leaves(types[i])) for name, i in held.items() if types and pa.types.is_struct(types[i])
-    }
-    written = {
+    return held
+
+
+def _objects(source: Source, options: ReadOptions) -> dict[str, Objects]:
+    """The columns in use that hold objects or nothing."""
+    first, types = source.members[0], source.members[0].table.types
+    held = {
         name: i
-        for name, i in held.items()
+        for name, i in in_use(source, options).items()
         if (_may_hold_objects(types[i]) if types else i not in first.table.numeric)
     }
-    for name, head in zip(written, first.table.head(list(written.values())) if written else [], strict=True):
+    found = {}
+    for name, head in zip(held, first.table.head(list(held.values())) if held else [], strict=True):
         present = head.drop_null()
-        if not len(present):
-            found[name] = []
+        if types and pa.types.is_struct(types[held[name]]):
+            values = nested.python_values(present) if len(present) else []
+            found[name] = Objects(values, list(_leaves(types[held[name]])))
+        elif not len(present):
+            found[name] = Objects([], [])
         elif pa.types.is_map(head.type) or str(present[0].as_py()).lstrip().startswith("{"):
-            labels = cells(present, Spelling()).labels()
-            if nested.written_nature(labels.names) == "objects":
-                found[name] = _common_fields(labels.counts())
+            counts = cells(present, Spelling()).labels().counts()
+            if nested.written_nature(list(counts)) == "objects":
+                values = [value for word, rows in counts.items() for value in [nested.parsed(word)] * rows]
+                found[name] = Objects(values, _common_fields(values))
     return found
 
 
 def _may_hold_objects(kind: pa.DataType) -> bool:
+    if pa.types.is_struct(kind):
+        return True
     kind = getattr(kind, "storage_type", kind.value_type if pa.types.is_dictionary(kind) else kind)
     return bool(arrow.is_text(kind) or pa.types.is_map(kind) or pa.types.is_null(kind))
 
 
-def _common_fields(counts: dict[str, int]) -> list[str]:
-    fields: Counter[str] = Counter()
-    for word, rows in counts.items():
-        fields.update(dict.fromkeys(nested.fields_of(nested.parsed(word)), rows))
-    least = max(2, RARE * sum(counts.values()))
-    return [field for field, rows in fields.items() if rows >= least][:MOST_FIELDS]
+def _common_fields(objects: list[Any]) -> list[str]:
+    maps = nested.maps_among(objects)
+    fields = Counter(
+        name for value in objects for name in {nested.outside(f, maps): None for f in nested.fields_of(value)}
+    )
+    least = max(2, RARE * len(objects))
+    return [field for field, rows in fields.items() if rows >= least][: nested.MOST_FIELDS]
 
 
 def _leaves(kind: pa.DataType) -> Iterator[str]:
@@ -128,15 +148,17 @@ def _leaves(kind: pa.DataType) -> Iterator[str]:
 
 
 def _unfolded(member: Member, parents: dict[str, str]) -> Member:
-    table, width = member.table, len(member.table.header)
+    table = member.table
     fields = tuple((member.positions[parent], name[len(parent) + 1 :]) for name, parent in parents.items())
-    shared = {name: getattr(table, name) for name in Table.__dataclass_fields__}
-    shared["header"] = (*table.header, *parents)
-    positions = {name: i if i < width else i + len(fields) for name, i in member.positions.items()}
-    return Member(
-        Unfolded(**shared, inner=table, fields=fields),
-        positions | {name: width + i for i, name in enumerate(parents)},
-    )
+    shared: dict[str, Any] = table.shared() | {"header": (*table.header, *parents)}
+    return Member(Unfolded(**shared, inner=table, fields=fields), positions_with(member, parents))
+
+
+def positions_with(member: Member, added: Collection[str]) -> dict[str, int]:
+    """Once its table has these columns after its own, and so ahead of those from its folders."""
+    width = len(member.table.header)
+    positions = {name: i if i < width else i + len(added) for name, i in member.positions.items()}
+    return positions | {name: width + i for i, name in enumerate(added)}
 
 
 def _field_arrays(array: pa.Array, fields: list[str]) -> list[pa.Array]:
@@ -144,14 +166,14 @@ def _field_arrays(array: pa.Array, fields: list[str]) -> list[pa.Array]:
         leaves = dict(_flattened(array))
         return [leaves[field] if field in leaves else pa.nulls(len(array)) for field in fields]
     labels = cells(array, Spelling()).labels()
-    objects = [nested.fields_of(nested.parsed(word)) for word in labels.names]
+    whole = {name for name in fields if not any(other.startswith(f"{name}.") for other in fields)}
+    objects = [nested.fields_of(nested.parsed(word), whole) for word in labels.names]
     texts = ([*(nested.written(held.get(field)) or "" for held in objects), ""] for field in fields)
     return [arrow.take(arrow.strings(text), labels.codes % len(text)) for text in texts]
 
 
 def _flattened(array: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     for field, values in zip(array.type, array.flatten(), strict=True):
+        yield field.name, values
         if pa.types.is_struct(field.type):
             yield from ((f"{field.name}.{name}", inner) for name, inner in _flattened(values))
-        else:
-            yield field.name, values

@@ -37,6 +37,10 @@ class File:
     optional: bool = False  # it counts only if it has the columns of the input's other files
     stamp: tuple[int, ...] | None = None  # `current_stamp()` when it was found
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the inode, which differs between the machines that mount one share."""
+        return vars(self) | {"stamp": self.stamp and self.stamp[:2]}
+
     @property
     def suffix(self) -> str:
         """Apart from that of its compression."""
@@ -95,7 +99,7 @@ class File:
         return self.filesystem.open_input_file(self.path) if self.filesystem else pa.OSFile(self.path)
 
     def _check_unchanged(self) -> None:
-        if self.stamp is not None and self.stamp != self.current_stamp():
+        if self.stamp is not None and self.stamp != self.current_stamp()[: len(self.stamp)]:
             raise _changed(self)
 
 

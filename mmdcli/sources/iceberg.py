@@ -1,5 +1,6 @@
 """Read the current snapshot of an Iceberg table, from its folder or one of its metadata files."""
 
+import json
 import os
 import posixpath
 import re
@@ -31,13 +32,9 @@ def open_iceberg(given: File, options: ReadOptions, sizes: Sizes) -> list[Table]
         from pyiceberg.table.metadata import TableMetadataUtil
     is_metadata = given.path.endswith(METADATA_SUFFIXES)
     folder = _root(given) if is_metadata else given
-    current = given if is_metadata else _current_metadata(folder)
     try:
-        with current.open() as stream:
-            content = (
-                pa.CompressedInputStream(stream, "gzip") if ".gz" in current.path[-17:] else stream
-            ).read()
-        metadata = TableMetadataUtil.parse_raw(content.decode())
+        current = given if is_metadata else _current_metadata(folder)
+        metadata = TableMetadataUtil.parse_raw(_metadata_text(current))
         files = _files(folder, metadata.location)
         log = StaticTable(("table",), metadata, current.path, files, NoopCatalog("none"))
         tasks = sorted(log.scan().plan_files(), key=lambda task: task.file.file_path)
@@ -59,21 +56,36 @@ def _root(metadata: File) -> File:
     return replace(metadata, name=name or ".", path=path)
 
 
+def _metadata_text(file: File) -> str:
+    with file.open() as stream:
+        content = (pa.CompressedInputStream(stream, "gzip") if ".gz" in file.path[-17:] else stream).read()
+    return str(content.decode())
+
+
 def _current_metadata(folder: File) -> File:
-    """The file that the hint names, or else the one with the highest version."""
-    found = lakes.entries(folder.filesystem, f"{folder.path}/metadata")
+    """The highest version of the table that was written last: one that was dropped leaves its files behind.
+
+    The hint is written after a commit and may lag, so it only chooses between equal versions.
+    """
+    found, hint = lakes.entries(folder.filesystem, f"{folder.path}/metadata"), ""
+    if HINT in found:
+        with folder.below(f"metadata/{HINT}").open() as stream:
+            hint = stream.read().decode(errors="replace").strip()
     versions = {
         name: int(number[1])
         for name in found
         if name.endswith(METADATA_SUFFIXES) and (number := _VERSION.match(name))
     }
-    wanted = [name for name, version in versions.items() if version == max(versions.values())]
-    if HINT in found:
-        with folder.below(f"metadata/{HINT}").open() as stream:
-            hint = stream.read().decode(errors="replace").strip()
-        wanted = [name for name in found if name in (hint, f"{hint}.metadata.json")] or [
-            name for name, version in versions.items() if str(version) == hint
-        ]
+    hinted = {name for name in versions if hint in (name, name.partition(".")[0], str(versions[name]))}
+    heads, earlier = {}, set[str]()
+    for name in sorted(versions, key=versions.__getitem__, reverse=True):
+        if name not in earlier or name in hinted:
+            metadata = json.loads(_metadata_text(folder.below(f"metadata/{name}")))
+            heads[name] = metadata.get("last-updated-ms", 0), metadata.get("table-uuid", "")
+            earlier |= {posixpath.basename(e["metadata-file"]) for e in metadata.get("metadata-log", ())}
+    _, latest = max(heads.values(), default=(0, ""))
+    ranks = {name: (versions[name], name in hinted) for name, (_, table) in heads.items() if table == latest}
+    wanted = [name for name, rank in ranks.items() if rank == max(ranks.values())]
     if len(wanted) != 1:
         raise InputError(
             f"{folder.name} is {ICEBERG.title}, but which metadata file is current is not plain. "
@@ -120,10 +132,16 @@ def _is_current(file: File, log: Any) -> bool:
     """Does the file have the table's columns? They go by number, as a name may have been given to another."""
     from pyiceberg.io.pyarrow import pyarrow_to_schema
     from pyiceberg.schema import index_by_name
+    from pyiceberg.types import UUIDType
+
+    def columns(schema: Any) -> dict[str, tuple[int, bool]]:
+        """Some writers store a UUID as plain bytes."""
+        numbers = index_by_name(schema)
+        return {name: (i, isinstance(schema.find_type(i), UUIDType)) for name, i in numbers.items()}
 
     with file.open() as stream:
         schema = pq.read_schema(stream)
     try:
-        return bool(index_by_name(pyarrow_to_schema(schema)) == index_by_name(log.schema()))
+        return columns(pyarrow_to_schema(schema)) == columns(log.schema())
     except (TypeError, ValueError, pa.ArrowException):  # no numbers, as in a file that was added as it was
         return False

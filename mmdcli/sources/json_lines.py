@@ -2,23 +2,28 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from mmdcli.errors import InputError
 from mmdcli.sources import names
 from mmdcli.sources.batched import spooled
+from mmdcli.sources.cells import arrow
+from mmdcli.sources.cells.nested import MOST_FIELDS
 from mmdcli.sources.csv.chunks import MAX_ROW_BYTES, decoded
 from mmdcli.sources.file import File
 from mmdcli.sources.options import ReadOptions, Sizes
 from mmdcli.sources.table import Table
-from mmdcli.sources.widening import from_python
+from mmdcli.sources.widening import from_records
 
 CHUNK_BYTES = 1 << 20
+PROBE_BYTES = 1 << 15
 CURE = "Write one JSON object a line; for an array of them, run: jq -c '.[]'"
 
 
@@ -58,23 +63,39 @@ def _by_arrow(chunk: bytes) -> pa.Table | None:
         return None
     reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk) + 1)
     try:
+        probe = chunk[: chunk.find(b"\n", PROBE_BYTES) + 1] or chunk
+        if any(map(_is_wide, _arrays(pyarrow.json.read_json(pa.BufferReader(probe), reading)))):
+            return None
         table = pyarrow.json.read_json(pa.BufferReader(chunk), reading)
+        # Arrow takes some strings for times, and drops their zone and the way that they were written.
         guessed = pa.struct(table.schema)
-        if (written := _times_as_text(guessed)) != guessed:
+        if (written := arrow.with_times_as_text(guessed)) != guessed:
             parsing = pyarrow.json.ParseOptions(explicit_schema=pa.schema(written))
             table = pyarrow.json.read_json(pa.BufferReader(chunk), reading, parsing)
     except pa.ArrowException:
         return None
-    return table
+    return None if any(map(_is_huge, _arrays(table))) and re.search(rb"\d{19}", chunk) else table
 
 
-def _times_as_text(kind: pa.DataType) -> pa.DataType:
-    """Arrow takes some strings for times, and drops their zone and the way that they were written."""
-    if pa.types.is_struct(kind):
-        return pa.struct([(field.name, _times_as_text(field.type)) for field in kind])
-    if pa.types.is_list(kind):
-        return pa.list_(_times_as_text(kind.value_type))
-    return pa.string() if pa.types.is_timestamp(kind) else kind
+def _arrays(table: pa.Table) -> Iterator[pa.Array]:
+    """Its columns, and their fields and items at every depth."""
+    arrays = list(map(arrow.whole, table.columns))
+    while arrays:
+        yield (array := arrays.pop())
+        if pa.types.is_struct(array.type):
+            arrays += array.flatten()
+        elif pa.types.is_list(array.type):
+            arrays.append(array.values)
+
+
+def _is_wide(array: pa.Array) -> bool:
+    """Arrow gives every key a cell in every row, which fills the memory if each row has keys of its own."""
+    return bool(array.type.num_fields > MOST_FIELDS)
+
+
+def _is_huge(array: pa.Array) -> bool:
+    """Arrow rounds whole numbers from 2**63 to floats."""
+    return pa.types.is_floating(array.type) and (pc.max(pc.abs(array)).as_py() or 0) >= 2**63
 
 
 def _by_python(chunk: bytes, name: str, first_line: int) -> pa.Table:
@@ -89,4 +110,4 @@ def _by_python(chunk: bytes, name: str, first_line: int) -> pa.Table:
             if not isinstance(row, dict):
                 raise InputError(f"{name}, line {number:,} is not a JSON object. {CURE}")
             rows.append(row)
-    return pa.table(pa.RecordBatch.from_struct_array(from_python(rows))) if rows else pa.table({})
+    return pa.table(pa.RecordBatch.from_struct_array(from_records(rows))) if rows else pa.table({})

@@ -60,7 +60,7 @@ def open_memory(data: Any, name: str) -> MemoryTable:
     if not columns:
         raise InputError(f"{name} has no columns and 0 rows")
     chunked = tuple(c if isinstance(c, pa.ChunkedArray) else pa.chunked_array([c]) for c in columns)
-    types = tuple(column.type for column in chunked)
+    types = tuple(arrow.decoded_type(column.type) for column in chunked)
     return MemoryTable(name=name, header=tuple(header), types=types, columns=chunked, portable=False)
 
 

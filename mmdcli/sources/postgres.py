@@ -24,11 +24,14 @@ from pg_class c join pg_namespace n on n.oid = relnamespace
 where relkind in ('r', 'p', 'v', 'm', 'f') and nspname !~ '^pg_|^information_schema$' order by 1, 2
 """
 # A role's own settings must not change how values are written, nor the order of a large table's rows.
-SETTINGS = "set local DateStyle = ISO; set local extra_float_digits = 3; set local synchronize_seqscans = off"
+SETTINGS = """
+set local DateStyle = ISO; set local IntervalStyle = postgres; set local extra_float_digits = 3;
+set local synchronize_seqscans = off
+"""
 
-# Times come as text, because Python's have no room for 'infinity' or a year BC.
+# Any other type comes as the server writes it. Python's times cannot be infinite, 24:00 or BC.
+TYPED = ("bool", "int2", "int4", "int8", "oid", "float4", "float8", "numeric", "bytea", "json", "jsonb")
 TIMES = {"date": pa.date32(), "timestamp": pa.timestamp("us"), "timestamptz": pa.timestamp("us", "UTC")}
-AS_TEXT = (*TIMES, "timetz", "uuid", "inet", "cidr")
 
 
 def open_postgres(file: File, options: ReadOptions, sizes: Sizes) -> Table | None:
@@ -39,10 +42,11 @@ def open_postgres(file: File, options: ReadOptions, sizes: Sizes) -> Table | Non
         given = psycopg.conninfo.conninfo_to_dict(where.uri)
     except (psycopg.Error, UnicodeError):
         raise InputError(BAD_URI) from None  # libpq's message quotes the address
-    defaults = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", CONNECT_SECONDS)}
+    timeout = os.environ.get("PGCONNECT_TIMEOUT", CONNECT_SECONDS)
+    defaults = {"connect_timeout": timeout, "fallback_application_name": "mmdcli"}
     login: dict[str, Any] = {**defaults, **given, "client_encoding": "utf8"}
     try:
-        with psycopg.connect(fallback_application_name="mmdcli", **login) as connection:
+        with psycopg.connect(**login) as connection:
             connection.read_only = True
             table = spooled(where.name, _batches(connection, where))
             connection.rollback()
@@ -54,8 +58,9 @@ def open_postgres(file: File, options: ReadOptions, sizes: Sizes) -> Table | Non
 def _batches(connection: Any, where: Address) -> Iterator[pa.RecordBatch]:
     from psycopg.types.string import TextLoader
 
-    for name in AS_TEXT:
-        connection.adapters.register_loader(name, TextLoader)
+    for known in connection.adapters.types:
+        if known.name not in TYPED:
+            connection.adapters.register_loader(known.oid, TextLoader)
     connection.execute(SETTINGS)
     found = connection.execute(TABLES).fetchall()
     tables = [(schema, table) for schema, table, _ in found] + [(table,) for _, table, seen in found if seen]

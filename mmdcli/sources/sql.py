@@ -7,7 +7,7 @@ from mmdcli.errors import InputError
 from mmdcli.sources import names
 
 _QUERY = re.compile(
-    r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+(?:select|with|values|from|table)[\s(*\"']", re.I | re.S
+    r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+(?:select|with|values|from|table|(?:un)?pivot)[\s(*\"']", re.I | re.S
 )
 TableName = tuple[str, ...]
 """With its schema before it, unless it is found without one."""

@@ -46,6 +46,10 @@ class Table:
     has_layout: bool = False  # though typed, it heeds --skip-rows and --no-header
     portable: bool = True  # another process can read it
 
+    def shared(self) -> dict[str, Any]:
+        """The fields that every table has, for one that wraps this one."""
+        return {name: getattr(self, name) for name in Table.__dataclass_fields__}
+
     def spans(self, may_match: MayMatch | None) -> list[tuple[Any, int | None]]:
         """Runs of rows that can be read apart from each other, each with its length if that is known."""
         return [(None, None)]

@@ -15,17 +15,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mmdcli.sources.cells import arrow
+from mmdcli.sources.cells.nested import MOST_FIELDS
 
 
 def from_python(values: Sequence[Any]) -> pa.Array:
     """Arrow's own guess would take a 3 among dates for 1970-01-04, so it is given only values of one kind."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {dict}:
-        keys = list({key: None for value in values if value for key in value})
-        fields = [from_python([value.get(key) if value else None for value in values]) for key in keys]
-        if not keys:
-            return pa.array(values, pa.struct([]))
-        return pa.StructArray.from_arrays(fields, list(map(_printable, keys)), mask=_absent(values))
+        keys = {key for value in values for key in value or ()}
+        is_sparse = len(keys) > max(MOST_FIELDS, 10 * sum(len(value or ()) for value in values) / len(values))
+        return _as_text(values) if is_sparse else from_records(values)
     if kinds == {list}:
         offsets = pa.array([0, *accumulate(len(value or ()) for value in values)], pa.int32())
         items = from_python([item for value in values for item in value or ()])
@@ -41,6 +40,15 @@ def from_python(values: Sequence[Any]) -> pa.Array:
         if kinds == {Decimal}:  # NaN, or more digits than a decimal type has
             return pa.array([None if value is None else float(value) for value in values])
     return _as_text(values)
+
+
+def from_records(values: Sequence[dict[str, Any] | None]) -> pa.Array:
+    """A struct with every key that any of them has."""
+    keys = list({key: None for value in values if value for key in value})
+    fields = [from_python([value.get(key) if value else None for value in values]) for key in keys]
+    if not keys:
+        return pa.array(values, pa.struct([]))
+    return pa.StructArray.from_arrays(fields, list(map(_printable, keys)), mask=_absent(values))
 
 
 def common_type(a: pa.DataType, b: pa.DataType) -> pa.DataType:

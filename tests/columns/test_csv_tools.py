@@ -108,6 +108,12 @@ def test_a_footer_is_skipped_with_a_warning(read, save, columns, footer, pack):
     assert f"skipped the footer {footer.strip()!r}" in warning
 
 
+@pytest.mark.parametrize("footer", ["Page 1 of 1", "- page 3 -", "Seite 1 von 2"])
+def test_a_page_line_under_rows_of_text(read, save, columns, footer):
+    assert columns(read(save("a.csv", f"city,n\nOslo,1\nBern,2\n{footer}\n")))["n"] == [1, 2]
+    assert columns(read(save("b.csv", "city,n\nOslo,1\nBern,2\nPage 1,3\n")))["n"] == [1, 2, 3]
+
+
 def test_a_footer_that_counts_other_rows_is_reported(read, save, columns):
     inputs = read(save("a.csv", "x\n1\n2\n(1,300 rows)\n"), delimiter=";")
     assert columns(inputs) == {"x": [1, 2]}

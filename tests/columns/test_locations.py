@@ -1,5 +1,7 @@
 import os
+import pickle
 import re
+import shutil
 
 import numpy as np
 import pyarrow as pa
@@ -7,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from mmdcli.errors import InputError
+from mmdcli.sources.file import File
 
 
 @pytest.fixture
@@ -140,6 +143,16 @@ def test_a_small_remote_file_is_fetched_once(read, columns, s3, put, caplog):
             caplog.clear()
             assert columns(read(s3("a.csv")))["x"] == [1, last]
         assert re.findall(r"(HEAD|GET) /", caplog.text) == ["HEAD", "HEAD", "GET"]
+
+
+def test_a_worker_may_see_another_inode(save):
+    path = str(save("a.csv", "x\n1\n"))
+    here = File(path, path, stamp=File(path, path).current_stamp())
+    os.replace(shutil.copy2(path, f"{path}.copy"), path)
+    with pickle.loads(pickle.dumps(here)).open() as stream:
+        assert stream.read() == b"x\n1\n"
+    with pytest.raises(InputError, match="changed while"), here.open():
+        pass
 
 
 def test_a_large_remote_file_that_is_replaced(read, s3, put, save):

@@ -1,9 +1,12 @@
 """--hide-rows, tried with marker values in every kind of finding and warning, in every format."""
 
+import json
 import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import mmdcli
@@ -107,6 +110,100 @@ def test_warnings_show_no_marker_on_either_stream(tmp_path, capsys, against):
     assert f"'{WORD}'" in printed()
     for name in supported("test"):
         assert not re.search(f"{WORD}|Total", printed("--hide-rows", "--format", name))
+
+
+def printed(capsys, *args, code=1):
+    """On both streams and in the error: with the rows, and in every format without them."""
+
+    def once(*flags):
+        ended, message = run(["test", *map(str, args), "--permutations", "199", *flags])
+        assert ended == code, message
+        return "".join([*capsys.readouterr(), message or ""])
+
+    return once("--json"), "".join(once("--hide-rows", "--format", name) for name in supported("test"))
+
+
+def write_objects(path, objects):
+    rows = [{"x": i % 7, "votes": own} for i, own in enumerate(objects)]
+    if path.suffix == ".jsonl":
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    elif path.suffix == ".csv":
+        pd.DataFrame(rows).assign(votes=list(map(json.dumps, objects))).to_csv(path, index=False)
+    else:
+        kind = pa.map_(pa.string(), pa.int64()) if path.suffix == ".pq" else None
+        pq.write_table(pa.table({"x": [row["x"] for row in rows], "votes": pa.array(objects, kind)}), path)
+    return path
+
+
+KEYED = {
+    "one address": lambda user, n: {f"{WORD}@mail.example": n},
+    "names": lambda user, n: {f"{WORD}{user}": n},
+    "records by name": lambda user, n: {f"{WORD}{user}": {"up": n, "why": "fair"}},
+    "within a record": lambda user, n: {"round": user % 2, "by": {f"{WORD}{user}": n}},
+    "within a list": lambda user, n: [{f"{WORD}{user}": n}],
+}
+
+
+@pytest.mark.parametrize(
+    ("shape", "suffix"),
+    [
+        *((shape, suffix) for shape in KEYED for suffix in ("jsonl", "csv")),
+        ("names", "parquet"),
+        ("names", "pq"),
+    ],
+)
+def test_keys_that_are_data_are_no_names(tmp_path, capsys, shape, suffix):
+    rng = np.random.default_rng(0)
+    old, same, higher = (
+        write_objects(
+            tmp_path / f"{i}.{suffix}",
+            [KEYED[shape](user, n + more) for user, n in rng.integers(0, 5, (ROWS, 2)).tolist()],
+        )
+        for i, more in enumerate([0, 0, 3])
+    )
+    saved = mmdcli.build_refset(old, size=20)
+    assert not mmdcli.compare(saved, same, permutations=199).drift
+    for baseline in (old, saved):
+        result = mmdcli.compare(baseline, higher, hide_rows=True, permutations=199)
+        assert result.drift
+        assert all(finding.columns[0].startswith("votes") for finding in result.findings)
+        assert not MARKER.search(reports(result))
+    assert capsys.readouterr() == ("", "")
+
+
+def test_new_keys_are_shown_only_with_the_rows(tmp_path, capsys):
+    old, new = (
+        write_objects(tmp_path / f"{i}.jsonl", [{f"{name}{n % 5}": 1} for n in range(ROWS)])
+        for i, name in enumerate(["ann", WORD])
+    )
+    shown, hidden = printed(capsys, old, new)
+    assert MARKER.search(shown)
+    assert not MARKER.search(hidden)
+
+
+def test_the_label_of_a_segment(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    for name, shift in (("old", 0), ("new", 3)):
+        area = rng.choice([WORD, "b", "c", "d"], 4 * ROWS)
+        rows = pd.DataFrame({"area": area, "x": rng.normal(size=len(area)) + shift * (area == WORD)})
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    shown, hidden = printed(capsys, tmp_path / "old.csv", tmp_path / "new.csv")
+    assert any(WORD in finding["message"] for finding in json.loads(shown)["findings"])
+    assert not MARKER.search(hidden)
+
+
+@pytest.mark.parametrize(
+    ("last_line", "flags", "code"), [("(7 rows)", [], 1), ("1,2,3", [], 2), ("", ["--by", "file"], 1)]
+)
+def test_the_values_in_the_names_of_folders(tmp_path, capsys, last_line, flags, code):
+    rng = np.random.default_rng(0)
+    for folder in ("old/area=a", "old/area=b", "new/area=a", f"new/area={WORD} b"):
+        (tmp_path / folder).mkdir(parents=True)
+        rows = pd.DataFrame({"x": normal(rng) + (WORD in folder), "y": normal(rng)}).to_csv(index=False)
+        (tmp_path / folder / "part.csv").write_text(rows + last_line * (WORD in folder))
+    shown, hidden = printed(capsys, tmp_path / "old", tmp_path / "new", *flags, code=code)
+    assert MARKER.search(shown)
+    assert not MARKER.search(hidden)
 
 
 def test_examples_are_withheld_at_any_depth():

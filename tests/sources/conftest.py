@@ -4,7 +4,7 @@ import os
 import sqlite3
 import uuid
 from contextlib import closing
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -24,6 +24,14 @@ SQL_TYPES = {
     pa.timestamp("us"): "timestamp",
     pa.timestamp("us", "UTC"): "timestamptz",
     pa.list_(pa.float64()): "double precision[]",
+    pa.uint64(): "numeric(20)",
+    pa.time64("us"): "time",
+    pa.duration("us"): "interval",
+    pa.uuid(): "uuid",
+    pa.binary(): "bytea",
+    pa.list_(pa.string()): "text[]",
+    pa.list_(pa.bool_()): "boolean[]",
+    pa.list_(pa.list_(pa.int64())): "bigint[][]",
 }
 
 
@@ -60,6 +68,8 @@ def store(tmp_path, request):
         path.parent.mkdir(parents=True, exist_ok=True)
         if kind == "postgres":
             return write_postgres(request.getfixturevalue("postgres"), table, name)
+        if kind == "copy":
+            return copy_out(write("postgres", table, name), path)
         if kind == "iceberg":
             request.getfixturevalue("catalog").create_table(f"db.{name}", table.schema).append(table)
             return str(tmp_path / "warehouse" / "db" / name)
@@ -68,18 +78,28 @@ def store(tmp_path, request):
     return write
 
 
+def rows_of(table):
+    return table.to_pylist(maps_as_pydicts="strict")
+
+
+def as_text(value):
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
 def plain(value):
     """As formats with few types hold it."""
     if isinstance(value, Decimal):
         return float(value)
-    return json.dumps(value) if isinstance(value, list) else value
+    if isinstance(value, list | dict):
+        return json.dumps(value)
+    return str(value) if isinstance(value, uuid.UUID) else value
 
 
 def write_json_lines(path, table):
     def written(value):
-        return float(value) if isinstance(value, Decimal) else value.isoformat()
+        return float(value) if isinstance(value, Decimal) else as_text(value)
 
-    rows = ({key: value for key, value in row.items() if value is not None} for row in table.to_pylist())
+    rows = ({key: value for key, value in row.items() if value is not None} for row in rows_of(table))
     with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8") as file:
         file.writelines(json.dumps(row, default=written) + "\n" for row in rows)
 
@@ -104,20 +124,19 @@ def write_excel(path, table):
 
     book = openpyxl.Workbook()
     book.active.title = "Rows"
-    for row in (table.column_names, *(row.values() for row in table.to_pylist())):
+    for row in (table.column_names, *(row.values() for row in rows_of(table))):
         book.active.append(list(map(cell, row)))
     book.save(path)
     return "#Rows"
 
 
 def declared(table):
-    return ", ".join(f'"{field.name}" {SQL_TYPES[field.type]}' for field in table.schema)
+    return ", ".join(f'"{field.name}" ' + SQL_TYPES.get(field.type, "jsonb") for field in table.schema)
 
 
 def write_sqlite(path, table):
-    rows = [
-        [v.isoformat() if hasattr(v, "year") else plain(v) for v in r.values()] for r in table.to_pylist()
-    ]
+    timed = date | time | timedelta
+    rows = [[as_text(v) if isinstance(v, timed) else plain(v) for v in r.values()] for r in rows_of(table)]
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute(f"create table t ({declared(table)})")
         connection.executemany(f"insert into t values ({', '.join('?' * table.num_columns)})", rows)
@@ -138,9 +157,20 @@ def write_postgres(uri, table, name):
     with psycopg.connect(uri) as connection:
         connection.execute(f"create table {name} ({declared(table)})")
         with connection.cursor().copy(f"copy {name} from stdin") as copy:
-            for row in table.to_pylist():
-                copy.write_row(list(row.values()))
+            for row in rows_of(table):
+                copy.write_row([json.dumps(v) if isinstance(v, dict) else v for v in row.values()])
     return f"{uri}#{name}"
+
+
+def copy_out(location, path):
+    """What PostgreSQL's COPY writes for a table."""
+    import psycopg
+
+    uri, _, part = location.partition("#")
+    query = f"copy {part} to stdout (format csv, header)"
+    with psycopg.connect(uri) as connection, connection.cursor().copy(query) as copy:
+        path.write_bytes(b"".join(copy))
+    return str(path)
 
 
 def write_delta(path, table):

@@ -135,6 +135,31 @@ def test_duckdb_installs_no_extension(store, stored):
     assert stored(f"{path}#select current_setting('autoinstall_known_extensions') as on_") == {"on_": [False]}
 
 
+@pytest.mark.parametrize("query", ["pivot {}", "select * from (pivot {})"])
+def test_duckdb_pivot(store, stored, query):
+    path = store("duckdb", pa.table({"k": ["a", "b", "a"], "x": [1, 2, 4]})).removesuffix("#t")
+    assert stored(f"{path}#" + query.format("t on k using max(x)")) == {"a": [4], "b": [2]}
+
+
+def test_duckdb_types_equal_their_csv_export(store, tmp_path):
+    path, copy = store("duckdb", ROWS).removesuffix("#t"), tmp_path / "copy.csv"
+    execute(
+        path,
+        f"""create table u as select x, (n % 7)::bignum as big, (n % 5)::tinyint::bit as bits,
+        to_months(n % 30) + to_days(n % 3) - to_minutes(n % 2) as wait, ~(n % 3)::uhugeint as huge,
+        union_value(a := n % 4) as either, if(n % 2, '24:00', '05:30')::time as clock from t;
+        copy u to '{copy}'""",
+    )
+    result = mmdcli.compare(copy, f"{path}#u", permutations=99)
+    assert (result.drift, result.findings, result.overlap) == (False, (), 1)
+
+
+def test_duckdb_infinity_within_a_struct(store):
+    path = store("duckdb", ROWS).removesuffix("#t")
+    query = f"{path}#select x, {{'until': ['infinity'::timestamp], 'n': n % 3}} as s from t"
+    assert not mmdcli.compare(query, query, permutations=99).drift
+
+
 @pytest.mark.parametrize("kind", ["duckdb", "postgres"])
 def test_schemas(store, stored, kind):
     database = store(kind, ROWS).removesuffix("#t")
@@ -152,6 +177,7 @@ def test_postgres_functions_that_write_are_stopped(store, stored):
 
 def test_postgres_types(postgres, stored):
     execute(postgres, f"alter database {postgres.rpartition('/')[2]} set DateStyle = German")
+    execute(postgres, f"alter database {postgres.rpartition('/')[2]} set IntervalStyle = iso_8601")
     columns = {
         "0.1::real": pa.scalar(0.1, pa.float32()).as_py(),
         "'infinity'::date": date(9999, 12, 31),
@@ -161,10 +187,17 @@ def test_postgres_types(postgres, stored):
         "'Infinity'::numeric": float("inf"),
         "md5('')::uuid": "d41d8cd9-8f00-b204-e980-0998ecf8427e",
         "array[0.5, null]::real[]": [0.5, None],
-        "int4range(1, 3)": "[1, 3)",
+        "int4range(1, 3)": "[1,3)",
+        "tsrange('2024-01-31', 'infinity')": '["2024-01-31 00:00:00",infinity)',
+        "row(1, 'infinity'::timestamp)": "(1,infinity)",
+        "'24:00'::time": "24:00:00",
+        "'P1Y2M3DT4H'::interval": "1 year 2 mons 3 days 04:00:00",
+        "current_setting('application_name')": "mine",
     }
     query = ", ".join(f"{expression} as c{i}" for i, expression in enumerate(columns))
-    found = stored(f"{postgres}?options=-cTimeZone%3DAsia/Kolkata#select {query}")
+    found = stored(
+        f"{postgres}?options=-cTimeZone%3DAsia/Kolkata&fallback_application_name=mine#select {query}"
+    )
     assert [values[0] for values in found.values()] == list(columns.values())
 
 

@@ -1,5 +1,5 @@
 import zipfile
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pytest
@@ -111,6 +111,43 @@ def test_several_sheets(book, stored, warned):
     assert stored(f"{path}#Feb #2") == {"y": [1, 2]}
     with pytest.raises(InputError, match=r"no such sheet. The sheets are Blank, Lookup, Jan, Feb #2"):
         stored(f"{path}#Mar")
+
+
+def test_merged_cells_show_their_value_in_every_row(book, stored):
+    def merge(made):
+        for cells in ("A1:C1", "A2:A3", "B2:B3", "C2:C3", "A4:A6", "B5:C6"):
+            made["S"].merge_cells(cells)
+
+    rows = [["Depots"], ["depot", "x", "y", "n"], [], ["Oslo", 1, 2, 1], [None, 7, None, 2], [*[None] * 3, 3]]
+    assert stored(book(merge, S=[*rows, [None, 5, 6, 4]])) == {
+        "depot": ["Oslo", "Oslo", "Oslo", None],
+        "x": [1, 7, 7, 5],
+        "y": [2, 7, 7, 6],
+        "n": [1, 2, 3, 4],
+    }
+
+
+@pytest.mark.parametrize(
+    ("number", "serial", "expected"),
+    [
+        (31, 45_322, datetime(2024, 1, 31)),
+        (57, 45_322.5, datetime(2024, 1, 31, 12)),
+        (32, 0.25, time(6)),
+        (21, 1.25, timedelta(hours=30)),
+        (46, 5.25, timedelta(hours=126)),
+        (21, 45_322.5, datetime(2024, 1, 31, 12)),
+    ],
+)
+def test_formats_that_a_workbook_gives_by_number(book, stored, number, serial, expected):
+    def mark(made):
+        made["S"]["A2"].number_format = "0.00"
+
+    path = book(mark, [('numFmtId="2"', f'numFmtId="{number}"')], S=[["at"], [serial]])
+    assert stored(path) == {"at": [expected]}
+
+
+def test_escaped_characters(book, stored):
+    assert stored(book(S=[["a_x000D_b"], ["one_x000D_\ntwo"]])) == {"a\rb": ["one\r\ntwo"]}
 
 
 def test_another_zip_archive(stored, tmp_path):

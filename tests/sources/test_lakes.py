@@ -143,8 +143,24 @@ def test_iceberg_metadata_files_and_the_hint(store, catalog, stored):
     shutil.copy(earlier, folder / "metadata" / "00002-failed.metadata.json")
     with pytest.raises(InputError, match="which metadata file is current"):
         stored(folder)
-    (folder / "metadata" / "version-hint.text").write_text("1\n")
+    (folder / "metadata" / "version-hint.text").write_text("00002-failed\n")
     assert stored(folder) == OLD.to_pydict()
+
+
+def test_iceberg_hint_that_lags(store, catalog, stored):
+    folder = Path(store("iceberg", OLD))
+    (folder / "metadata" / "version-hint.text").write_text("1\n")
+    catalog.load_table("db.t").overwrite(NEW)
+    assert stored(folder) == NEW.to_pydict()
+
+
+@pytest.mark.parametrize("appends", [0, 3])
+def test_iceberg_table_that_was_dropped_and_made_again(store, catalog, stored, appends):
+    store("iceberg", OLD)
+    for _ in range(appends):
+        catalog.load_table("db.t").append(OLD)
+    catalog.drop_table("db.t")
+    assert stored(store("iceberg", NEW)) == NEW.to_pydict()
 
 
 def test_iceberg_columns_go_by_number(store, catalog, stored):

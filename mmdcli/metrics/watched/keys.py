@@ -1,4 +1,4 @@
-"""Ids and keys: their length, the pattern of their characters, and their leading zeros."""
+"""Ids and keys: their length, the pattern of their characters, their leading zeros and their last digits."""
 
 from functools import cache
 from itertools import compress, pairwise
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mmdcli.metrics.watched.values import Measured, Values
-from mmdcli.sources.cells import arrow
+from mmdcli.sources.cells import arrow, spelling
 from mmdcli.stats.frame import Array
 
 CLASSES = {"A": "capitals", "a": "small letters", "9": "digits"}
@@ -33,7 +33,17 @@ def measure_keys(values: Values) -> Measured:
 def measure_codes(values: Values) -> Measured:
     """What tells that codes such as 01234 went through a numeric type."""
     zeros = values.tally_flags({"padded": values.matching(PADDED)}, by_row=True)
-    return Measured({"length": values.tally_numbers(lengths(values.text)), "leading_zeros": zeros})
+    tallies = {"length": values.tally_numbers(lengths(values.text)), "leading_zeros": zeros}
+    if (long := values.matching(spelling.LONG)).any():
+        ends = [_ending(word) if is_long else "" for word, is_long in zip(values.words, long, strict=True)]
+        tallies["resolution"] = values.tally(ends, long)
+    return Measured(tallies)
+
+
+def _ending(digits: str) -> str:
+    """What is left of a long id in a spreadsheet, which may hand it on as a float."""
+    rounded = not digits[15:].strip("0") or int(float(f"{float(digits):.15g}")) == int(digits)
+    return "rounded to 15 digits" if rounded else "all digits"
 
 
 def lengths(text: pa.Array) -> Array:

@@ -37,6 +37,8 @@ def measure_times(values: Values) -> Measured:
         "format": values.tally(dates.spelling, written, by_row=True),
         "resolution": values.tally(_resolutions(dates.wall, real), real),
     }
+    if dates.offset.any():  # a copy in UTC has the resolution of that clock
+        tallies["resolution UTC"] = values.tally(_resolutions(dates.wall - dates.offset, real), real)
     if dates.order:
         tallies["order"] = values.tally([dates.order] * len(real), dates.ambiguous, by_row=True)
     if (real & clock_only).any():

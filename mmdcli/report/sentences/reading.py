@@ -7,6 +7,7 @@ IGNORED = {
     "id": "an identifier: nearly every row has its own value",
     "key": "a key: its values name rows that belong together",
     "object": "an object: its fields are columns of their own",
+    "map": "a map: its keys vary from row to row",
     "text": "free text",
     "dates": "dates or times",
     "nested": "a nested type",

@@ -11,6 +11,7 @@ from mmdcli.stats.names import PackedNames
 
 _NUMBERS = map(np.dtype, ("f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"))
 NUMBER_DTYPES = {pa.from_numpy_dtype(dtype).id: dtype for dtype in _NUMBERS}  # by the id of Arrow's type
+_LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -22,7 +23,24 @@ def is_number(kind: pa.DataType) -> bool:
 
 
 def is_list(kind: pa.DataType) -> bool:
-    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+    return isinstance(kind, _LISTS) and not pa.types.is_map(kind)
+
+
+def decoded_type(kind: pa.DataType) -> pa.DataType:
+    """That of the array which `whole` gives."""
+    return kind.value_type if pa.types.is_run_end_encoded(kind) else kind
+
+
+def with_times_as_text(kind: pa.DataType) -> pa.DataType:
+    """At any depth."""
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(with_times_as_text(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(with_times_as_text(kind.key_type), with_times_as_text(kind.item_type))
+    if is_list(kind):
+        items = with_times_as_text(kind.value_type)
+        return kind if items == kind.value_type else pa.list_(items)
+    return pa.string() if pa.types.is_timestamp(kind) or pa.types.is_date(kind) else kind
 
 
 def values(array: pa.Array) -> Array:
@@ -90,6 +108,8 @@ def repeated(word: str | None, rows: int) -> pa.Array:
 
 
 def whole(column: pa.ChunkedArray) -> pa.Array:
+    if pa.types.is_run_end_encoded(column.type):
+        column = pc.run_end_decode(column)
     if column.num_chunks == 1:
         return column.chunk(0)
     return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0)

@@ -16,6 +16,12 @@ _CLOCK = (
     r"(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:[.,]\d+)?))?(?: ?(?P<half>[AaPp])[Mm])?"
     r"(?: ?(?:Z|UTC|GMT|(?P<zone>[+-]\d\d)(?::?(?P<zoneM>\d\d))?))?"
 )
+# A time of day, or a duration as Python, pandas, Excel, PostgreSQL or DuckDB writes one.
+_ELAPSED = (
+    r"(?:(?P<years>[-+]?\d+) years? ?)?(?:(?P<months>[-+]?\d+) mon(?:th)?s? ?)?"
+    r"(?:(?P<days>[-+]?\d+) days?,? ?)?"
+    + r"(?:(?P<sign>[-+]?){})?".format(_CLOCK.replace(r"<H>\d\d?", r"<H>\d+"))
+)
 _THEN = rf"(?:(?:T|,? ){_CLOCK})?"
 _NAME = rf"(?P<name>(?i:{'|'.join(MONTHS)}))[A-Za-z]*\.?"
 _WEEKDAY = r"(?:[A-Z][a-z]+,? )?"
@@ -35,7 +41,7 @@ SPELLINGS = {
     "Jan 2024": rf"{_NAME} (?P<y>\d{{4}})",
     "2024-01": r"(?P<y>\d{4})-(?P<m>\d\d)",
     "20240131": r"(?P<y>(?:19|20|99)\d\d)(?P<m>[01]\d)(?P<d>[0-3]\d)",
-    CLOCK: rf"(?:(?P<days>-?\d+) days?,? \+?)?{_CLOCK}",
+    CLOCK: _ELAPSED,
 }
 """Each goes by an example of itself."""
 
@@ -61,7 +67,7 @@ class Dates(NamedTuple):
 def read_dates(text: pa.Array) -> Dates:
     wall, offset = np.full(len(text), np.nan), np.zeros(len(text))
     spelling, ambiguous, order = np.full(len(text), "", object), np.zeros(len(text), bool), None
-    left = np.arange(len(text))
+    left = np.flatnonzero(arrow.filled(pc.binary_length(text), 0))
     for name, pattern in SPELLINGS.items():
         if not len(left):
             break
@@ -87,10 +93,14 @@ def read_dates(text: pa.Array) -> Dates:
     return Dates(wall, offset, spelling, ambiguous, order)
 
 
+def days_in(months: Array) -> Array:
+    """Of a duration, whose years have 365 days and whose other months have 30."""
+    return np.asarray(30 * months + 5 * np.sign(months) * (np.abs(months) // 12))
+
+
 def _numbers(part: str, text: pa.Array) -> Array:
     """NaN where the part is not written."""
-    if part in ("name", "half"):
-        words = MONTHS if part == "name" else ("a", "p")
+    if words := {"name": MONTHS, "half": ("a", "p"), "sign": ("-",)}.get(part):
         return arrow.filled(pc.index_in(pc.ascii_lower(text), arrow.strings(words)), np.nan).astype(float)
     lengths = arrow.values(pc.binary_length(text))
     written, numbers = np.flatnonzero(lengths), np.full(len(text), np.nan)
@@ -103,7 +113,8 @@ def _numbers(part: str, text: pa.Array) -> Array:
 
 def _midnights(parts: dict[str, Array]) -> Array:
     if "y" not in parts:
-        return np.nan_to_num(parts["days"]) * DAY
+        years, months, days = np.nan_to_num([parts["years"], parts["months"], parts["days"]])
+        return np.asarray((days_in(12 * years + months) + days) * DAY)
     month, day = parts["name"] + 1 if "name" in parts else parts["m"], parts.get("d", 1)
     months = ((parts["y"] - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
     first, following = (m.astype("datetime64[D]").astype(float) for m in (months, months + 1))
@@ -117,7 +128,8 @@ def _clock(parts: dict[str, Array]) -> Array | float:
     hours = np.where(np.isnan(parts["half"]), parts["H"], parts["H"] % 12 + 12 * parts["half"])
     hours, minutes, seconds = np.nan_to_num([hours, parts["M"], parts["S"]])
     possible = ((hours <= 24) | ("days" in parts)) & (minutes < 60) & (seconds < 61)
-    return np.where(possible, (hours * 60 + minutes) * 60 + seconds, np.nan)
+    sign = np.where(np.isnan(parts.get("sign", np.nan)), 1, -1)
+    return np.where(possible, sign * ((hours * 60 + minutes) * 60 + seconds), np.nan)
 
 
 def _offset(parts: dict[str, Array]) -> Array | float:

@@ -4,12 +4,19 @@ import ast
 import csv
 import json
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
 
+from mmdcli.sources.cells import arrow
+
 SHARE = 0.9  # of a column's values that must parse, for it to hold lists or objects
+MOST_FIELDS = 256  # of one column
+# The chance that a key of one object is in another. Above the first they are records, below the second maps.
+STEADY, SCATTERED = 0.6, 0.1
+_DATA_KEY = re.compile(r".@|://|^[\d\W]{6,}$|^[0-9a-fA-F]{8}-")  # an address, a date, a long number, a UUID
 _NUMPY_GAP = re.compile(r"(?<=['\d.])\s+(?=['\d-])")
 
 
@@ -41,15 +48,43 @@ def written_nature(words: Sequence[str]) -> str | None:
     return "lists" if any(word[0] == "[" or "," in word for word in words) else None
 
 
-def fields_of(value: object) -> dict[str, Any]:
-    """What an object holds, by dotted name. A field that is null is not there."""
+def fields_of(value: object, whole: Collection[str] = (), prefix: str = "") -> dict[str, Any]:
+    """What an object holds, by dotted name. A null field is not there, and those in `whole` stay closed."""
     fields: dict[str, Any] = {}
     for key, item in value.items() if isinstance(value, dict) else ():
-        if isinstance(item, dict):
-            fields |= {f"{key}.{inner}": held for inner, held in fields_of(item).items()}
+        if isinstance(item, dict) and f"{prefix}{key}" not in whole:
+            fields |= fields_of(item, whole, f"{prefix}{key}.")
         elif item is not None:
-            fields[str(key)] = item
+            fields[f"{prefix}{key}"] = item
     return fields
+
+
+def maps_among(objects: Iterable[object], prefix: str = "") -> list[str]:
+    """Where the keys are data and no names: how the dotted names below each such place begin."""
+    held: dict[str, list[object]] = {}
+    filled = 0
+    for value in objects:
+        items = [pair for pair in value.items() if pair[1] is not None] if isinstance(value, dict) else []
+        filled += bool(items)
+        for key, item in items:
+            held.setdefault(str(key), []).append(item)
+    if held and _is_map(held, filled):
+        return [prefix]
+    return [place for key, items in held.items() for place in maps_among(items, f"{prefix}{key}.")]
+
+
+def outside(field: str, maps: Iterable[str]) -> str:
+    """The dotted name without any key of a map: that of the map itself, which is empty for the outermost."""
+    return next((place[:-1] for place in maps if field.startswith(place)), field)
+
+
+def _is_map(held: dict[str, list[object]], objects: int) -> bool:
+    """A record's optional fields come and go as well, but they seldom all hold one type."""
+    entries = sum(map(len, held.values()))
+    steadiness = sum(len(items) ** 2 for items in held.values()) / (entries * objects)
+    types = Counter(float if type(item) is int else type(item) for items in held.values() for item in items)
+    least = STEADY if max(types.values()) >= SHARE * entries else SCATTERED
+    return steadiness < least or any(map(_DATA_KEY.search, held))
 
 
 def written(value: object) -> str | None:
@@ -60,6 +95,8 @@ def written(value: object) -> str | None:
 
 
 def python_values(array: pa.Array) -> list[Any]:
-    """Of a nested array. Maps are objects."""
+    """Of a nested array. Maps are objects, and times are text, as Python's have no room for infinity."""
+    if (kind := arrow.with_times_as_text(array.type)) != array.type:
+        array = array.cast(kind)
     values: list[Any] = array.to_pylist()
-    return [pairs and dict(pairs) for pairs in values] if pa.types.is_map(array.type) else values
+    return [pairs and dict(pairs) for pairs in values] if pa.types.is_map(kind) else values

@@ -16,7 +16,8 @@ class Seen(NamedTuple):
     lists: int = 0
     examples: tuple[tuple[str, str], ...] = ()  # the first different words, each with its file
     widths: frozenset[int] = frozenset()  # of the lists: the shortest and longest of each block
-    traits: frozenset[str] = frozenset()  # coded, padded, country, symbols, float16, float32, nested, objects
+    # coded, padded, long, country, symbols, float16, float32, nested, objects
+    traits: frozenset[str] = frozenset()
     nans: int = 0  # cells that are NaN, which is not the same as empty to whoever wrote them
 
     def merge(self, other: "Seen") -> "Seen":

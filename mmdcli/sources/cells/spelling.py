@@ -17,6 +17,8 @@ FALSE = ("false", "f", "no", "n")
 
 NUMBER = r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))"
 PADDED = r"0[0-9]+"
+LONG = r"[1-9][0-9]{15,39}"  # more digits than a spreadsheet keeps
+LEAST_LONG = 10**15
 COUNTRY = r"[A-Z]{2}"
 _ITEMS = rf"[\s,]*(?:(?:{NUMBER}|nan|NaN|null|NULL|None)[\s,]*)+"
 LIST = rf"\[{_ITEMS}\]|\{{{_ITEMS}\}}"  # the second is PostgreSQL's
@@ -33,8 +35,9 @@ _DATE = "|".join(
     ]
 )
 _WHOLE_MONTH = rf"{_MONTH}(?:-\d\d|[- ][12]\d{{3}})|(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
-TIME = rf"(?:{_DATE})(?:(?:T|,? ){_CLOCK})?|{_WHOLE_MONTH}|(?:-?\d+ days?,? \+?)?{_CLOCK}"
-STARTS_A_TIME = tuple(b"-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZjfmasond")
+_ELAPSED = rf"(?:[-+]?\d+ (?:year|mon|month|day)s?,? )*(?:[-+]?{_CLOCK}|[-+]?\d+:\d\d:\d\d(?:\.\d+)?)"
+TIME = rf"(?:{_DATE})(?:(?:T|,? ){_CLOCK})?|{_WHOLE_MONTH}|{_ELAPSED}"
+STARTS_A_TIME = tuple(b"+-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZjfmasond")
 
 RESPELLED = tuple(b"TF-0123456789")  # `label` changes ASCII text only if it starts with one of these
 # It changes no text but this.

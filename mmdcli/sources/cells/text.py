@@ -42,6 +42,8 @@ class TextCells:
         if self._plain is not None:
             numbers = len(self.array) - int(np.count_nonzero(np.isnan(self._plain)))
             traits = CODED if self._has_padding(self._plain) else frozenset()
+            if (self._plain >= spelling.LEAST_LONG).any() and arrow.matches(self.array, spelling.LONG).any():
+                traits |= {"long"}
             return Seen(
                 numbers, traits=traits, nans=int(_nans(self.array).sum()) if numbers < len(self.array) else 0
             )
@@ -54,6 +56,7 @@ class TextCells:
         words = other & ~timed & ~listed
         found = {
             **dict.fromkeys(CODED, self._matching(spelling.PADDED, numeric).any()),
+            "long": self._matching(spelling.LONG, self._value_numbers >= spelling.LEAST_LONG).any(),
             "symbols": self._matching(".*[$€£%].*", numeric).any(),
             "country": self._has_countries(),
         }

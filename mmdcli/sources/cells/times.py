@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from mmdcli.errors import InputError
 from mmdcli.sources.cells import arrow
+from mmdcli.sources.cells.dates import DAY, days_in
 from mmdcli.sources.cells.unix import TICKS
 from mmdcli.stats.frame import Array, Labels
 
@@ -34,6 +35,15 @@ def in_known_zone(array: pa.Array) -> pa.Array:
             f"its time zone {zone!r} is unknown here. Install tzdata, or write it in UTC"
         ) from error
     return array
+
+
+def as_durations(intervals: pa.Array) -> pa.Array:
+    """Of Arrow's intervals, which hold months and days apart."""
+    layout = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
+    parts = np.frombuffer(intervals.buffers()[1] or b"", layout, len(intervals), 16 * intervals.offset)
+    days = days_in(parts["months"].astype(np.int64)) + parts["days"]
+    ticks = arrow.from_numpy(days * DAY * TICKS["us"] + parts["nanoseconds"] // 1_000)
+    return pc.if_else(intervals.is_valid(), ticks, pa.nulls(len(ticks), ticks.type)).view(pa.duration("us"))
 
 
 def as_text(array: pa.Array) -> list[str]:

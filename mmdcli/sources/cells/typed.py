@@ -33,7 +33,8 @@ class NumberCells:
         rows, missing = len(self._numbers), int(np.count_nonzero(self.missing()))
         gaps = missing and missing > self.array.null_count
         nans = int(np.count_nonzero(np.isnan(arrow.filled(self.array, 0)))) if gaps else 0
-        return Seen(rows - missing, traits=self._traits, nans=nans)
+        is_long = pa.types.is_integer(self.array.type) and (self._numbers >= spelling.LEAST_LONG).any()
+        return Seen(rows - missing, traits=frozenset(["long"]) if is_long else self._traits, nans=nans)
 
     def missing(self) -> Array:
         return np.isnan(self._numbers)
@@ -137,7 +138,9 @@ class NestedCells:
         return Labels.of(list(map(nested.written, nested.python_values(self.array))))
 
     def numbers(self) -> Array:
-        raise InputError(f"its type is {self.array.type}, where plain values are needed")
+        raise InputError(
+            f"its type is {self.array.type}, where plain values are needed", [str(self.array.type)]
+        )
 
     def seconds(self, wall_clock: bool = False) -> Array:
         return self.numbers()
@@ -158,6 +161,10 @@ def cells(array: pa.Array, style: Spelling) -> Cells:
     if pa.types.is_dictionary(kind):
         is_text = arrow.is_text(kind.value_type)
         return TextCells(array, style) if is_text else cells(array.dictionary_decode(), style)
+    if kind == pa.uuid():
+        return TextCells(arrow.strings([str(value or "") for value in array.to_pylist()]), style)
+    if pa.types.is_interval(kind):
+        return TimeCells(times.as_durations(array))
     if isinstance(array, pa.ExtensionArray):
         return cells(array.storage, style)
     if is_nested(kind):
@@ -170,7 +177,7 @@ def cells(array: pa.Array, style: Spelling) -> Cells:
         return NumberCells(array.cast(pa.float64()), style)
     try:  # decimals too: Arrow's direct cast to float can round differently from reading their digits
         return TextCells(array.cast(pa.string()), style)
-    except pa.ArrowInvalid:  # bytes that are not text, such as a UUID's
+    except pa.ArrowInvalid:  # bytes that are not text
         as_hex = [value.hex() if value else "" for value in array.to_pylist()]
         return TextCells(arrow.strings(as_hex), style)
 
@@ -218,7 +225,7 @@ def is_nested(kind: pa.DataType) -> bool:
     kind = getattr(kind, "storage_type", kind)
     if arrow.is_list(kind):
         return not (arrow.is_number(kind.value_type) or pa.types.is_null(kind.value_type))
-    return pa.types.is_nested(kind) or pa.types.is_interval(kind)
+    return bool(pa.types.is_nested(kind))
 
 
 def group_hashes(column: Cells, row_keys: Array) -> Array:
