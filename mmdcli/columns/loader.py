@@ -27,6 +27,7 @@ from mmdcli.sources.cells.typed import Cells
 from mmdcli.sources.execution.runner import Runner
 from mmdcli.sources.fields import unfold
 from mmdcli.sources.options import ReadOptions, Sizes
+from mmdcli.sources.reconcile import reconciled
 from mmdcli.sources.source import open_sources
 from mmdcli.stats.frame import Frame
 from mmdcli.stats.summary import Summary
@@ -51,7 +52,9 @@ class Loader:
         watched = [n for n, w in like.profile.watched.items() if w.kind != "span"] if like else []
         saved = [*like.schema.names, *watched] if like else None
         self.sources, parents = unfold(
-            open_sources(data, options, sizes, saved or [], together), options, saved
+            reconciled(open_sources(data, options, sizes, saved or [], together), options, like),
+            options,
+            saved,
         )
         self.places = _places([source.name for source in self.sources], options)
         undated = self._undated_baseline(options.by)

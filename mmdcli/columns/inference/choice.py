@@ -29,6 +29,7 @@ class Choice:
     mismatches: list[Fact]
     arranging: dict[str, str]  # the columns of --by and --group: "by", "group", or "span" if not to be judged
     warnings: list[Fact]
+    unfolded: set[str]  # the objects whose fields are columns
 
 
 def choose(
@@ -106,7 +107,17 @@ def choose(
     if saved is None and len(candidates) == 1:
         wanted.update(candidates)
     return Choice(
-        candidates, wanted, set(categorical), group, by, filters, ignored, mismatches, arranging, warnings
+        candidates,
+        wanted,
+        set(categorical),
+        group,
+        by,
+        filters,
+        ignored,
+        mismatches,
+        arranging,
+        warnings,
+        set(parents.values()),
     )
 
 

@@ -24,6 +24,7 @@ WATCHED_AS = {
     "ragged": "list",
     "nested": "list",
     "object": "object",
+    "map": "map",
     "period": "period",
 }
 """The kind of watched column, for each reason to leave a column out."""
@@ -101,8 +102,12 @@ class Roles:
                 outcomes[name] = kinds.settle(
                     tuple(sides), name in self.choice.categorical, name in self.choice.wanted
                 )
-                if _reads(outcomes[name], "categorical") and any("padded" in side.traits for side in sides):
+                if outcomes[name] == LeftOut("object") and name not in self.choice.unfolded:
+                    outcomes[name] = LeftOut("map")
+                elif _reads(outcomes[name], "categorical") and any("padded" in side.traits for side in sides):
                     self.also_watched[name] = "code"
+                elif "long" in sides[0].traits:
+                    self.also_watched.setdefault(name, "code")
                 elif getattr(outcomes[name], "source", None) == "dates":
                     self.also_watched[name] = "time"
         return outcomes

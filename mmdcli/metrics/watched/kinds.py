@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mmdcli.metrics.watched.keys import measure_codes, measure_keys
 from mmdcli.metrics.watched.marks import measure_marks
-from mmdcli.metrics.watched.nested import measure_lists, measure_objects
+from mmdcli.metrics.watched.nested import measure_lists, measure_maps, measure_objects
 from mmdcli.metrics.watched.texts import measure_texts
 from mmdcli.metrics.watched.times import measure_times
 from mmdcli.metrics.watched.values import Measured, Values
@@ -23,6 +23,7 @@ KINDS = {
     "time": WatchedKind(measure_times, varies=True),
     "list": WatchedKind(measure_lists),
     "object": WatchedKind(measure_objects),
+    "map": WatchedKind(measure_maps),
     "period": WatchedKind(lambda values: Measured({"type": values.types()})),
     "span": WatchedKind(
         lambda values: Measured({}, times=measure_times(values).times)
