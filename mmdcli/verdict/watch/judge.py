@@ -22,7 +22,7 @@ RULES: dict[str, Callable[[Sides], Change | None]] = {
     "leading_zeros": amounts.leading_zeros,
     "pattern": partial(levels.shares, floor=0.3, cells=True),
     "repeats": counts.repeats,
-    "resolution": partial(levels.shares, floor=0.3, least=0.02),
+    "resolution": levels.resolution,
     "time_of_day": amounts.time_of_day,
     "gap": amounts.amounts,
     "duration": amounts.amounts,

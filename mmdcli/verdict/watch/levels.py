@@ -1,6 +1,7 @@
 """Rules for measures whose levels are labels: formats, patterns, marks, words."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -40,6 +41,20 @@ def marks(sides: Sides) -> Change | None:
     if not all(kinds) and len(used := set().union(*kinds)) == 1 and used <= PASSED_OVER:
         return None
     return shares(sides, floor=0.02, cells=True)
+
+
+def resolution(sides: Sides) -> Change | None:
+    """Only a change by every clock counts: whole hours in UTC are half hours at +05:30."""
+    clocks = [
+        [
+            replace(side, tallies={sides.measure: side.tallies[m]})
+            for m in side.tallies
+            if m.startswith("resolution")
+        ]
+        for side in (sides.before, sides.after)
+    ]
+    found = [shares(sides._replace(before=a, after=b), floor=0.3, least=0.02) for a, b in product(*clocks)]
+    return found[0] if found and all(found) else None
 
 
 def words(sides: Sides) -> Change | None:
