@@ -95,8 +95,9 @@ def written(value: object) -> str | None:
 
 
 def python_values(array: pa.Array) -> list[Any]:
-    """Of a nested array. Maps are objects, and times are text, as Python's have no room for infinity."""
-    if (kind := arrow.with_times_as_text(array.type)) != array.type:
-        array = array.cast(kind)
-    values: list[Any] = array.to_pylist()
-    return [pairs and dict(pairs) for pairs in values] if pa.types.is_map(kind) else values
+    """Of a nested array. Maps are objects."""
+    try:
+        values: list[Any] = array.to_pylist()
+    except OverflowError:  # Python's times have no room for infinity
+        values = array.cast(arrow.with_times_as_text(array.type)).to_pylist()
+    return [pairs and dict(pairs) for pairs in values] if pa.types.is_map(array.type) else values
