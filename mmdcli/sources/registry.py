@@ -70,7 +70,7 @@ def kind_of(beginning: bytes, suffix: str) -> SourceKind:
     if by_content := next((kind for kind in KINDS if kind.begins(beginning)), None):
         return by_content
     by_name = kind_named(suffix) if beginning else None
-    is_not_csv = b"\0" in beginning or beginning.lstrip().startswith((b"{", b"["))
+    is_not_csv = b"\0" in beginning or beginning.lstrip().startswith((b"{", b"[", b"//", b"#", b"```"))
     return by_name if by_name and (by_name is PARQUET or is_not_csv) else TEXT
 
 

@@ -124,6 +124,13 @@ def test_json_integers_beyond_64_bits(stored, tmp_path):
     assert stored(path) == {"n": list(map(str, numbers)), "in": [[str(n)] for n in numbers]}
 
 
+@pytest.mark.parametrize("line", ["// exported today", "# exported today", "```json"])
+def test_json_lines_under_a_comment_is_not_read_as_csv(stored, tmp_path, line):
+    (path := tmp_path / "t.jsonl").write_text(f"{line}\n" + '{"a":1,"b":2}\n' * 9)
+    with pytest.raises(mmdcli.InputError, match="line 1 is not valid JSON"):
+        stored(path)
+
+
 def test_json_objects_with_keys_of_their_own_stay_narrow(stored, tmp_path):
     rows = [{"votes": {f"user{i}": 1}} for i in range(3_000)]
     (path := tmp_path / "t.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
