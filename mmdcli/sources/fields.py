@@ -16,7 +16,7 @@ from mmdcli.sources.cells.spelling import Spelling
 from mmdcli.sources.cells.typed import cells
 from mmdcli.sources.options import ReadOptions
 from mmdcli.sources.source import Member, Source
-from mmdcli.sources.table import Batch, MayMatch, Table
+from mmdcli.sources.table import HEAD_ROWS, Batch, MayMatch, Table
 
 RARE = 0.02  # a written field in fewer of the first rows is only watched, through its object
 
@@ -113,7 +113,7 @@ def _objects(source: Source, options: ReadOptions) -> dict[str, Objects]:
     for name, head in zip(held, first.table.head(list(held.values())) if held else [], strict=True):
         present = head.drop_null()
         if types and pa.types.is_struct(types[held[name]]):
-            values = nested.python_values(present) if len(present) else []
+            values = _first_present(first.table, held[name])
             found[name] = Objects(values, list(_leaves(types[held[name]])))
         elif not len(present):
             found[name] = Objects([], [])
@@ -123,6 +123,15 @@ def _objects(source: Source, options: ReadOptions) -> dict[str, Objects]:
                 values = [value for word, rows in counts.items() for value in [nested.parsed(word)] * rows]
                 found[name] = Objects(values, _common_fields(values))
     return found
+
+
+def _first_present(table: Table, position: int) -> list[Any]:
+    """However late they come, since a struct's type does not say whether its fields are names."""
+    for span, _ in table.spans(None):
+        for batch in table.read(span, [position], HEAD_ROWS, set()):
+            if len(present := batch.columns[0].drop_null()):
+                return nested.python_values(present)
+    return []
 
 
 def _may_hold_objects(kind: pa.DataType) -> bool:

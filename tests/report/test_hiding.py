@@ -152,6 +152,7 @@ KEYED = {
         ("names", "pq"),
     ],
 )
+@pytest.mark.slow
 def test_keys_that_are_data_are_no_names(tmp_path, capsys, shape, suffix):
     rng = np.random.default_rng(0)
     old, same, higher = (
@@ -169,6 +170,11 @@ def test_keys_that_are_data_are_no_names(tmp_path, capsys, shape, suffix):
         assert all(finding.columns[0].startswith("votes") for finding in result.findings)
         assert not MARKER.search(reports(result))
     assert capsys.readouterr() == ("", "")
+
+
+def test_keys_that_begin_late(tmp_path):
+    path = write_objects(tmp_path / "t.jsonl", [None] * 2_000 + [{f"{WORD}{n % 5}": 1} for n in range(ROWS)])
+    assert not MARKER.search(reports(mmdcli.compare(path, path, hide_rows=True, permutations=19)))
 
 
 def test_new_keys_are_shown_only_with_the_rows(tmp_path, capsys):
@@ -195,6 +201,7 @@ def test_the_label_of_a_segment(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("last_line", "flags", "code"), [("(7 rows)", [], 1), ("1,2,3", [], 2), ("", ["--by", "file"], 1)]
 )
+@pytest.mark.slow
 def test_the_values_in_the_names_of_folders(tmp_path, capsys, last_line, flags, code):
     rng = np.random.default_rng(0)
     for folder in ("old/area=a", "old/area=b", "new/area=a", f"new/area={WORD} b"):

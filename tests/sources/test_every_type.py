@@ -64,6 +64,7 @@ LACKING = {
 NAMES = (f"t{i}" for i in itertools.count())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", LACKING)
 @settings(
     max_examples=3, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture]
