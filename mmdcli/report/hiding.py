@@ -7,7 +7,9 @@ from typing import Any
 from mmdcli.facts import Draft, Fact
 
 # The value in a folder such as area=north/ is a cell. A date there only names a period.
-_PARTITION = re.compile(r"(?<=\w=)(?!(?:\d{4}(?:-\d\d)*|\d\d?)[/\\])[^/\\]+(?=[/\\])")
+_PARTITION = re.compile(
+    r"((?:^[^/\\=\s]+|[/\\][^/\\=]+)=)(?!(?:\d{4}(?:-\d\d)*|\d\d?)[/\\])([^/\\]+)(?=[/\\])"
+)
 
 
 def hidden(value: Any, folders: dict[str, int] | None = None) -> Any:
@@ -22,5 +24,7 @@ def hidden(value: Any, folders: dict[str, int] | None = None) -> Any:
     if type(value) in (tuple, list):
         return type(value)(hidden(item, numbers) for item in value)
     if type(value) is str:
-        return _PARTITION.sub(lambda at: f"(value {numbers.setdefault(at[0], len(numbers) + 1)})", value)
+        return _PARTITION.sub(
+            lambda at: f"{at[1]}(value {numbers.setdefault(at[2], len(numbers) + 1)})", value
+        )
     return value
