@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mmdcli.errors import InputError
-from mmdcli.report.hiding import hidden
+from mmdcli.report.facts import hidden
 from mmdcli.report.sentences import sentences
 
 MOST_CAUSES = 5
