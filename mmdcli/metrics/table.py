@@ -40,9 +40,10 @@ METRICS: dict[str, tuple[type[Metric], ...]] = {
     "time": (Missing, Levels, Repeats, Amounts),
     "list": (Missing, Levels, Amounts),
     "object": (Missing, Levels),
+    "map": (Missing, Levels, Amounts),
     "period": (Missing, Levels),
     "marked": (Levels,),
-    "code": (Amounts,),
+    "code": (Levels, Amounts),
 }
 
 FEATURE = Kind("units", 0.0, 0.15, joint=True)  # of any family
