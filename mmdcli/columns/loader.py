@@ -27,6 +27,7 @@ from mmdcli.sources.cells.typed import Cells
 from mmdcli.sources.execution.runner import Runner
 from mmdcli.sources.fields import unfold
 from mmdcli.sources.options import ReadOptions, Sizes
+from mmdcli.sources.reconcile import reconciled
 from mmdcli.sources.source import open_sources
 from mmdcli.stats.specs import Specs
 from mmdcli.stats.summary import Summary
@@ -50,7 +51,7 @@ class Loader:
         """Open the inputs, and read their headers and first rows."""
         self.sizes, self.like, self.watch = sizes, like, watch
         saved = list(saved_columns(like))
-        sources = open_sources(data, options, sizes, [*saved, *left_out], together)
+        sources = reconciled(open_sources(data, options, sizes, [*saved, *left_out], together), options, like)
         sources, parents = unfold(sources, options, saved if like else None)
         self.sources, undated = with_period_column(sources, options.by)
         self.places = _places([source.name for source in sources], options)

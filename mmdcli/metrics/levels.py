@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from mmdcli.metrics.tallies import Change, Rule, TallyMetric, WatchedPair, matters
 from mmdcli.stats.frame import Array
 from mmdcli.stats.gaps import chance_of_shares
-from mmdcli.stats.watch import Tally
+from mmdcli.stats.watch import Tally, Watch
 
 NAMED = 3  # levels in a finding, each way
 PASSED_OVER = {"$", "€", "£", "%"}  # marks that a clean copy of a file does not have
@@ -43,6 +44,18 @@ def marks(sides: WatchedPair) -> Change | None:
     if not all(kinds) and len(used := set().union(*kinds)) == 1 and used <= PASSED_OVER:
         return None
     return shares(sides, floor=0.02, cells=True)
+
+
+def resolution(sides: WatchedPair) -> Change | None:
+    """Only a change by every clock counts: whole hours in UTC are half hours at +05:30."""
+
+    def by_each_clock(side: Watch) -> list[Watch]:
+        clocks = (tally for name, tally in side.tallies.items() if name.startswith(sides.measure))
+        return [replace(side, tallies={sides.measure: tally}) for tally in clocks]
+
+    pairs = product(by_each_clock(sides.before), by_each_clock(sides.after))
+    found = [shares(WatchedPair(*pair, sides.measure), floor=0.3, least=0.02) for pair in pairs]
+    return found[0] if found and all(found) else None
 
 
 def words(sides: WatchedPair) -> Change | None:
@@ -89,7 +102,7 @@ class Levels(TallyMetric):
         "format": Rule(shares, 0.06),
         "order": Rule(shares, 0.06),
         "pattern": Rule(partial(shares, floor=0.3, cells=True)),
-        "resolution": Rule(partial(shares, floor=0.3, least=0.02)),
+        "resolution": Rule(resolution),
         "mark": Rule(marks, 0.06),
         "fields": Rule(partial(shares, cells=True)),
         "words": Rule(words, 0.35),

@@ -1,12 +1,20 @@
 """The steps between a fact and its words: a finding's fields become figures, and cell values are withheld."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from mmdcli.facts import Draft, Fact, fact
 from mmdcli.findings import Condition, Finding
+
+# The value in a folder such as area=north/ is a cell. A date there only names a period.
+_PARTITION = re.compile(
+    r"((?:^[^/\\=\s]+|[/\\][^/\\=]+)=)(?!(?:\d{4}(?:-\d\d)*|\d\d?)[/\\])([^/\\]+)(?=[/\\])"
+)
+Part = Fact | Draft[Any] | str
 
 
 def spelled(value: Any) -> Any:
@@ -16,21 +24,23 @@ def spelled(value: Any) -> Any:
 
 def hidden(value: Any) -> Any:
     """All of --hide-rows. It runs before any wording, so no sentence or format can show what it removes."""
-    return _everywhere(spelled(value), _hidden)
+    return _everywhere(spelled(value), partial(_hidden, {}))
 
 
 def _everywhere(value: Any, change: Callable[[Any], Any]) -> Any:
-    """Changes every fact and draft, however deep."""
+    """Changes every fact, draft and text, however deep."""
     if isinstance(value, Fact):
         return change(replace(value, figures=_everywhere(value.figures, change)))
     if isinstance(value, Draft):
         return change(replace(value, fields=_everywhere(value.fields, change)))
+    if type(value) is str:
+        return change(value)
     if isinstance(value, dict):
         return {key: _everywhere(item, change) for key, item in value.items()}
     return type(value)(_everywhere(item, change) for item in value) if type(value) in (tuple, list) else value
 
 
-def _spelled(one: Fact | Draft[Any]) -> Fact | Draft[Any]:
+def _spelled(one: Part) -> Part:
     if not isinstance(one, Finding):
         return one
     conditions = tuple(map(_condition, one.segment))
@@ -48,7 +58,10 @@ def _spelled(one: Fact | Draft[Any]) -> Fact | Draft[Any]:
     return replace(one, figures=figures | values | {**one.figures})
 
 
-def _hidden(one: Fact | Draft[Any]) -> Fact | Draft[Any]:
+def _hidden(folders: dict[str, int], one: Part) -> Part:
+    """`folders` numbers the values that were met in paths, so that files can still be told apart."""
+    if isinstance(one, str):
+        return _PARTITION.sub(lambda at: f"{at[1]}(value {folders.setdefault(at[2], len(folders) + 1)})", one)
     if isinstance(one, Finding):
         one = (
             replace(one, segment=(), observed=None, expected=None)

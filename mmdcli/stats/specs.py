@@ -15,6 +15,7 @@ WATCHED_AS = {
     "ragged": "list",
     "nested": "list",
     "object": "object",
+    "map": "map",
     "period": "period",
 }
 """The kinds of column that the test leaves out, and what each is watched as."""

@@ -32,6 +32,7 @@ class Choice:
     arranging: list[str]  # those of --by and --group among them, if there is a baseline to watch them against
     absent: list[Finding]
     warnings: list[Fact]
+    unfolded: set[str]  # the objects whose fields are columns
 
 
 def saved_columns(like: Summary | None) -> Specs:
@@ -134,6 +135,7 @@ def choose(
         arranging,
         mismatches,
         warnings,
+        set(parents.values()),
     )
 
 

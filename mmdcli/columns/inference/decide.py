@@ -59,6 +59,8 @@ class Decider:
             else:
                 asked = name in self.choice.categorical, name in self.choice.wanted
                 specs[name] = _unnamed(sides, marked, *asked)._replace(name=name)
+                if specs[name].kind == "object" and name not in self.choice.unfolded:  # its keys are data
+                    specs[name] = specs[name].left_out("map")
         return specs
 
     def by_stray_words(self, specs: Specs, tallies: Tallies) -> Specs:
@@ -197,6 +199,8 @@ def _also_watched(spec: ColumnSpec, sides: Sequence[Seen]) -> ColumnSpec:
     if spec.kind == "numeric" and (spec.marked or any("symbols" in side.traits for side in sides)):
         return spec._replace(watched_as="marked")
     if spec.kind == "categorical" and any("padded" in side.traits for side in sides):
+        return spec._replace(watched_as="code")
+    if spec.role == "tested" and "long" in sides[0].traits:
         return spec._replace(watched_as="code")
     return spec
 
