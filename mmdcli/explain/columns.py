@@ -48,7 +48,7 @@ def retold(finding: Finding, account: Fact) -> Finding:
         measure=account.kind.rpartition(".")[2],
         observed=after,
         expected=before,
-        in_cells="after" in account.examples,
+        in_cells=not account.examples.keys().isdisjoint(("before", "after")),
     )
 
 

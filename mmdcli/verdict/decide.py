@@ -152,12 +152,12 @@ def _worth_telling(finding: Finding, blamed: bool) -> bool:
 
 
 def _blamed(cause: Cause) -> set[str]:
-    """Of two columns that came apart, neither is. Nor is one that only echoes the cause within a segment."""
+    """Its subject, unless two columns merely came apart, and any other whose own p-value is small."""
     alerts = (one for one in cause.findings if one.drift and one.topic not in OF_TABLE)
     return {
         one.subjects[0]
         for one in alerts
-        if one.topic == "mix"
+        if (one.family == "columns" and one.rule in OF_TEST)
         or (one.subjects[0] == cause.subject and (one.topic != "pair" or not one.columns[1:]))
     }
 

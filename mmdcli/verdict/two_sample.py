@@ -17,7 +17,7 @@ TESTED_LEVEL, WATCHED_LEVEL = 0.001, 0.02
 
 
 def reading_findings(baseline: Summary, current: Summary, alpha: float, grouped: bool) -> list[Finding]:
-    """Tested columns whose rows come in groups are left to the permutations, which keep the groups together."""
+    """Tested columns whose rows come in groups are left to the permutations, which keep those whole."""
     meter = Meter.for_two_samples(current.sample)
     found = meter.compare(current, baseline)
     measures = found.observed.measures
@@ -32,7 +32,7 @@ def reading_findings(baseline: Summary, current: Summary, alpha: float, grouped:
         ],
         bool,
     )
-    independent = np.where(tested & clustered, 0, current.independent)
+    independent = np.where(tested, ~clustered, current.independent)
     return [
         finding_of(
             reading, meter.describe(reading.measure, current, baseline) if i < MOST_DESCRIBED else None

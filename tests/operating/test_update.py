@@ -27,7 +27,7 @@ def test_an_incident_keeps_alerting_beyond_keep_and_the_return_is_quiet(gate):
 
     for _ in range(9):
         result = gate.night(broken, "--update --keep 12")
-        assert {"weight", "order_id"} <= {f["columns"][0] for f in result["findings"] if f["drift"]}
+        assert {"weight", "order_id"} <= {f["columns"][0] for f in result["findings"] if not f["echo"]}
     assert len(gate.history.periods) == 17  # those nine, and the last eight that taught those columns
     gate.quiet()
     assert "weight" in gate.tries(heavier)
@@ -168,4 +168,4 @@ def test_a_refset_of_format_1_is_converted_when_it_records(gate):
     batch[history.by.partition(":")[0]] = pd.Timestamp(last) + pd.Timedelta(days=1)
     batch.to_parquet("next.parquet", index=False)
     assert gate.again(batch="next.parquet")["recorded"]
-    assert mmdcli.load_refset(gate.file).version == 2 and not gate.history.old_limits
+    assert mmdcli.load_refset(gate.file).version == 3

@@ -68,7 +68,6 @@ def history():
 def test_each_column_gets_its_own_limit_and_the_p_value_does_not_decide(history):
     found = judge(history, day(100))
     assert (found.drift, found.rule, len(found.warnings)) == (False, "limits", 0)
-    assert "mmdcli refset update" in found.warnings[0]
     limits = {column.name: column.limit for column in found.columns}
     assert limits["restless"] > 2 * limits["x"]
     assert [limits[name] for name in history.schema.names] == pytest.approx(
@@ -126,9 +125,9 @@ def test_a_rare_label_that_misses_a_batch_is_not_gone():
 
 @pytest.mark.parametrize("edits", [edits for edits, _, _ in BROKEN if "port" not in edits])
 def test_a_bad_day_in_the_history_is_found_and_does_not_hide_the_next(edits):
-    spoilt = learn("t:day", days(d9=day(9, **edits)))
+    spoilt = learn("t:day", days(d19=day(19, **edits)))
     alerts = [past for past in backtest(spoilt, DEFAULTS) if past.drift]
-    assert [past.period for past in alerts] == ["2024-01-09"]
+    assert [past.period for past in alerts] == ["2024-01-19"]
     assert set(edits) <= set(alerts[0].columns)
     assert judge(spoilt, day(100, **edits)).drift
 

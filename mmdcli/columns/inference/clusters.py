@@ -71,7 +71,7 @@ def _candidates(
             codes = np.append(Labels.of([n.strip().casefold() for n in both.names]).codes, np.nan)[both.codes]
             yield name, np.split(codes, [len(before.codes)])
     first = np.hstack([sample.numbers[:, :FEWEST_PAIRS] for sample in samples])
-    for i in np.flatnonzero((first == np.rint(first)).any(axis=1) & ~(first % 1 > 0).any(axis=1)):
+    for i in np.flatnonzero((first == np.rint(first)).any(axis=1) & ~(first > np.floor(first)).any(axis=1)):
         name, sides = schema.numeric[i], [sample.numbers[i] for sample in samples]
         if not _is_time(name) and (is_key_name(name) or _are_numbered(*sides)):
             yield name, sides

@@ -67,9 +67,11 @@ class Locator:
                 found += self._placed(culprit, place.conditions)
         found = _without_echoes(found)
         findings = [one.finding for one in found]
+        causes = {name: one.columns[:1] for one in findings for name in one.columns[1:]}
+        causes |= {name: mix.rests_on for name, mix in mixes.items()}
         for finding in self.verdict.findings:
-            if finding.family == "columns" and (mix := mixes.get(finding.columns[0])):
-                findings.append(replace(finding, rests_on=mix.rests_on))
+            if finding.family == "columns" and finding.columns[0] in causes:
+                findings.append(replace(finding, rests_on=causes[finding.columns[0]]))
             elif not self._searchable(finding):
                 findings.append(finding)
             elif self._is_news(finding, found):

@@ -25,22 +25,29 @@ def band_findings(
         Counter(map(_across_labels, measures)),
         Counter(map(_across_labels, held.readings.measures)),
     )
-    moved = {(m.columns, m.kind == "missing") for m in measures if not m.segment and not m.family}
-
+    moved = {m.columns for m in measures if not (m.segment or m.family or m.kind == "missing")}
+    blanks = {
+        one.measure.columns: one for one in readings if one.measure == Measure("missing", one.measure.columns)
+    }
     parted = {frozenset(m.columns) for m in measures if m.kind == "relation"}
 
-    def located(measure: Measure) -> bool:
+    def located(reading: Reading) -> bool:
         """Where the whole column moved, most segments do, and a mean's contrast is in the new unit too.
 
         So do the segments by a column that it has come apart from.
         """
-        group = _across_labels(measure)
+        measure, group = reading.measure, _across_labels(reading.measure)
+        if measure.kind == "missing":
+            whole = blanks.get(measure.columns)
+            return not whole or abs(reading.observed - reading.expected) > 2 * abs(
+                whole.observed - whole.expected
+            )
         everywhere = measure.kind == "mean" or alerted[group] > max(1, followed[group] / 2)
-        whole = everywhere and (measure.columns, measure.kind == "missing") in moved
-        return not whole and not (alerted[group] > 1 and frozenset(measure.involved) in parted)
+        apart = alerted[group] > 1 and frozenset(measure.involved) in parted
+        return not (apart or (everywhere and measure.columns in moved))
 
     return [
-        _finding(one, held, located(one.measure), (described or {}).get(one.measure), several)
+        _finding(one, held, located(one), (described or {}).get(one.measure), several)
         for one in sorted(readings, key=lambda one: -one.strength * np.sqrt(one.rows))
     ]
 

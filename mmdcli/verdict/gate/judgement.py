@@ -89,4 +89,7 @@ def _families(
         edge = pair.band[pair.observed > pair.expected]
         figures["pairs"] = abs(pair.observed - pair.expected) / 2, abs(edge - pair.expected) / 2
     others = dict.fromkeys(sorted(alerted - {"", *figures}), (None, None))
-    return tuple(FamilyResult(name, None, *own, name in alerted) for name, own in (figures | others).items())
+    return tuple(
+        FamilyResult(name, None, effect, limit, name in alerted)
+        for name, (effect, limit) in (figures | others).items()
+    )
