@@ -15,11 +15,13 @@ def sample_data():
 
 @pytest.fixture(scope="session")
 def assert_level():
-    """Check that p-values from null trials reject no more often than chance allows."""
+    """Check that p-values from null trials are no smaller than chance allows: at alpha, and taken together."""
 
     def check(p_values, alpha=0.05):
-        alarms = sum(p <= alpha for p in p_values)
-        assert alarms <= stats.binom.ppf(0.999, len(p_values), alpha), f"{alarms} of {len(p_values)}"
+        trials, alarms = len(p_values), sum(p <= alpha for p in p_values)
+        assert trials * alpha >= 5, f"{trials} trials could hardly show a level that is too high"
+        assert alarms <= stats.binom.ppf(0.998, trials, alpha), f"{alarms} of {trials}"
+        assert stats.combine_pvalues(p_values).pvalue > 0.001, "Fisher's method finds them too small"
 
     return check
 

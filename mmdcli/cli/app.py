@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from mmdcli.cli.brief import brief_help
 from mmdcli import __version__
 from mmdcli.cli.command import Command, paragraphs
 from mmdcli.cli.flags import flags_of
@@ -81,7 +82,12 @@ def _reader(command: Command) -> Callable[..., Call]:
 
     arguments = [_argument(place, term) for place, term in enumerate(command.arguments)]
     flags = [_flag(option, command.name) for option in flags_of(command.name)]
-    reader.__dict__["__signature__"] = Signature([*arguments, *flags, _parameter("help", Help, False)])
+    helps = {
+        "brief": _printing(lambda _: brief_help(command), "-h", help="Show the everyday flags and exit."),
+        "help": _printing(typer.Context.get_help, "--help", help="Show this message and exit."),
+    }
+    switches = (_parameter(name, kind, False) for name, kind in helps.items())
+    reader.__dict__["__signature__"] = Signature([*arguments, *flags, *switches])
     return reader
 
 

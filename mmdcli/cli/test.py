@@ -9,9 +9,9 @@ from mmdcli.cli.output import Destination
     arguments={"BASELINE": "The earlier table, or a saved baseline.", "CURRENT": "The table to check."},
     examples={
         "Compare two exports, with a page to share": "mmdcli test january.parquet july.csv -o report.html",
-        "Overlook small changes": "mmdcli test january.parquet july.csv --tolerance 0.1",
-        "Show that two tables are alike": "mmdcli test january.parquet july.csv --same-within 0.1",
         "Check a day and record it, from cron": "mmdcli test flights.refset today.csv --update --quiet",
+        "Show that two tables are alike": "mmdcli test january.parquet july.csv --same-within 0.1",
+        "Overlook small changes": "mmdcli test january.parquet july.csv --tolerance 0.1",
         "Run the textbook test": "mmdcli test january.parquet july.csv --method exact --scale standard",
     },
 )

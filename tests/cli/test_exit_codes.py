@@ -92,12 +92,21 @@ def test_a_report_that_is_cut_off_is_an_error(monkeypatch, unbuffered, line):
     assert "File too large" in ran.stderr
 
 
-@pytest.mark.parametrize("megabytes", [150, 300, 400, 700])
-def test_too_little_memory_gives_the_right_verdict_or_says_so(megabytes):
+@pytest.mark.parametrize(("megabytes", "codes"), [(150, {2}), (300, {0, 2}), (400, {0, 2}), (700, {0})])
+def test_too_little_memory_gives_the_right_verdict_or_says_so(megabytes, codes):
     line = ["mmdcli", "test", "january.parquet", "january_rest.csv", "--threads", "16", "-q", "-o", "d.prom"]
     ran = subprocess.run(line, timeout=120, **limited(resource.RLIMIT_AS, megabytes << 20))
-    assert ran.returncode == 0 or (ran.returncode == 2 and "out of memory" in ran.stderr), ran.stderr
+    assert ran.returncode in codes and ("out of memory" in ran.stderr) == (ran.returncode == 2), ran.stderr
     assert f'mmdcli_error{{file="d.prom"}} {ran.returncode // 2}' in Path("d.prom").read_text()
+
+
+def test_the_limit_that_suffices_would_notice_a_run_that_held_400_mb_more():
+    script = (
+        "import mmdcli, mmdcli.cli.main as m; compare = mmdcli.compare\n"
+        "mmdcli.compare = lambda *a, **k: (bytearray(400 << 20), compare(*a, **k))[1]; m.main()"
+    )
+    line = [sys.executable, "-c", script, "test", "january.parquet", "january_rest.csv", "-q"]
+    assert subprocess.run(line, timeout=120, **limited(resource.RLIMIT_AS, 700 << 20)).returncode == 2
 
 
 def test_under_a_limit_drift_is_still_drift_and_a_pipe_is_still_read():

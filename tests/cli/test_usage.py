@@ -119,6 +119,13 @@ def test_help_has_an_example_and_no_python_types(cli, command):
         assert f":\n   mmdcli {command}" in "\n".join(line.rstrip() for line in out.splitlines())
 
 
+@pytest.mark.parametrize("command", COMMAND_NAMES.values())
+def test_the_short_help_is_one_screen(cli, command):
+    code, out, _ = cli(f"{command} -h")
+    assert code == 0 and f"\n  mmdcli {command}" in out and f"mmdcli {command} --help" in out
+    assert len(out.splitlines()) <= 23 and (command != "test" or max(map(len, out.splitlines())) <= 80)
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [("refset b", "build"), ("test a b --tol", "--tolerance"), ("test --method ny", "nystrom")],

@@ -69,7 +69,9 @@ def test_blanks_raise_no_more_false_alarms_than_alpha(assert_level):
         rows = orders(seed, 150)
         return without_ids(rows.assign(store=rows.store.str[0]), "2")
 
-    assert_level([mmdcli.compare(table(2 * i), table(2 * i + 1), permutations=39).p_value for i in range(60)])
+    assert_level(
+        [mmdcli.compare(table(2 * i), table(2 * i + 1), permutations=39).p_value for i in range(100)]
+    )
 
 
 def test_a_large_refset_sees_blanks_in_a_large_batch(tmp_path):
