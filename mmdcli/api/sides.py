@@ -10,10 +10,10 @@ from mmdcli.api.reading import Loaded, load
 from mmdcli.columns.dataset import Dataset
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
+from mmdcli.findings import Finding
 from mmdcli.methods.base import SavedFit
 from mmdcli.options import Settings, resolve
 from mmdcli.refset.saved import Saved
-from mmdcli.report.sentences import sentence
 from mmdcli.sources.execution.runner import Runner
 from mmdcli.stats.frame import Schema
 from mmdcli.stats.reference.fit import PointOptions
@@ -41,7 +41,7 @@ def load_like(
     names = [name for name in READING if name in saved.options and name not in {*settings.given, *without}]
     reading = _with(settings, {name: saved.options[name] for name in names})
     history = saved.history if dated and not settings.by else None
-    if history and (history.calendar.unit or settings.update) and not history.old_limits:
+    if history and (history.calendar.unit or settings.update):
         reading = replace(reading, by=history.by)
     like, left_out = saved.summary, saved.options["exclude"]
     if freely:
@@ -63,8 +63,6 @@ def load_against(saved: Saved, name: str, current: Any, settings: Settings, runn
     inputs, warnings = _batch(saved, current, settings, runner)
     if settings.group is not None and not saved.summary.whole:
         warnings += (fact("refset.split_groups"),)
-    if saved.version == 1:  # such a file keeps the verdicts that it always gave
-        inputs = replace(inputs, mismatches=tested_mismatches(inputs))
     if unwatched := _unwatched(saved):
         warnings += (fact("refset.unwatched", *unwatched),)
     baseline = Dataset.held(name, saved.summary.sample.select(inputs.schema), settings.seed)
@@ -76,7 +74,7 @@ def load_against(saved: Saved, name: str, current: Any, settings: Settings, runn
     )
 
 
-def tested_mismatches(inputs: Loaded) -> tuple[Fact, ...]:
+def tested_mismatches(inputs: Loaded) -> tuple[Finding, ...]:
     """Without those of columns that a refset only watches."""
     unmatched = {m.columns[0] for m in inputs.mismatches if m.kind == "schema.absent_watched"}
     return tuple(m for m in inputs.mismatches if not unmatched.issuperset(m.columns))
@@ -84,10 +82,8 @@ def tested_mismatches(inputs: Loaded) -> tuple[Fact, ...]:
 
 def _unwatched(saved: Saved) -> list[str]:
     """The columns that a file of format 1 left out, as far as they would be watched today."""
-    reasons = {sentence(fact(f"ignored.{reason}")) for reason in ("id", "text", "dates", "nested", "ragged")}
-    watched = saved.summary.profile.watched
     return [
-        column.name for column in saved.ignored if column.reason in reasons and column.name not in watched
+        name for name, spec in saved.summary.specs.items() if spec.role == "watched" and not spec.watched_as
     ]
 
 
@@ -128,8 +124,6 @@ def _batch(saved: Saved, current: Any, settings: Settings, runner: Runner) -> tu
     where = saved.options.get("where")
     if where is None or settings.given & {"where", "current_where"}:
         return unfiltered(), ()
-    if saved.version == 1:  # such a file keeps the verdicts that it always gave
-        return unfiltered(), (fact("refset.unfiltered", where=where),)
     try:
         return load_like(saved, [current], settings, runner, dated=True), (
             fact("refset.filtered", where=where),

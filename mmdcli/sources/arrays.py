@@ -13,7 +13,7 @@ VECTOR, VECTOR_WIDTH = "vector", 128  # the name of an array that is one column,
 UNLIKE = 30  # times the median spread, or as many times less: such a column is in another unit
 JUDGED_ROWS = 1_024
 PICKING_OPTIONS = (
-    *("exclude", "categorical", "group", "na", "rule", "key"),
+    *("exclude", "categorical", "rename", "group", "na", "rule", "key"),
     *("where", "baseline_where", "current_where"),
 )
 

@@ -32,6 +32,12 @@ class Schema:
     def kinds(self) -> dict[str, str]:
         return {name: kind for kind in ("numeric", "categorical", "vector") for name in getattr(self, kind)}
 
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Where each column stands among those of its kind."""
+        groups = (self.numeric, self.categorical, self.vector)
+        return {name: i for group in groups for i, name in enumerate(group)}
+
     @property
     def width(self) -> int:
         """Columns after lists are expanded."""
@@ -162,3 +168,10 @@ class Frame:
             labels=tuple(self.labels[i] for i in self.schema.positions(schema, "categorical")),
             vectors=tuple(self.vectors[i] for i in self.schema.positions(schema, "vector")),
         )
+
+
+def rows_by_label(labels: Labels | None) -> dict[str, Array]:
+    if labels is None:
+        return {}
+    groups = np.split(np.argsort(labels.codes, kind="stable"), np.cumsum(np.bincount(labels.codes + 1))[:-1])
+    return {name: rows for name, rows in zip(labels.names, groups[1:], strict=False) if len(rows)}

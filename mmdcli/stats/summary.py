@@ -1,13 +1,16 @@
 """What is known of a table after one read: exact counts and ranges, and a uniform sample of its rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from mmdcli.records import record
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.names import names_at
+from mmdcli.stats.specs import ColumnSpec, Specs
 from mmdcli.stats.watch import Contents, Distinct, Watch
 
 PRESENT = "(present)"  # the one label of a stand-in
@@ -21,9 +24,22 @@ def sample_rows(schema: Schema) -> int:
     return min(65_536, max(65_536 * 20 // width, min(4_096, 8_192_000 // width)))
 
 
+class Sums(NamedTuple):
+    """The state of a metric."""
+
+    columns: tuple[str, ...]
+    values: Array
+
+
+def added(a: Mapping[str, Sums], b: Mapping[str, Sums]) -> dict[str, Sums]:
+    """The states that both have."""
+    both = (name for name, own in a.items() if name in b and b[name].columns == own.columns)
+    return {name: Sums(a[name].columns, a[name].values + b[name].values) for name in both}
+
+
 @record
 class Profile:
-    """Exact figures over every row."""
+    """Exact figures over every row: the states of the metrics. Those that others read too have a field."""
 
     missing: Array  # rows, for each of the schema's names
     infinite: Array  # this and the next two: for each numeric column
@@ -34,6 +50,9 @@ class Profile:
     watched: Mapping[str, Watch] = field(default_factory=dict)
     copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
     contents: Contents | None = None  # a refset with periods has none
+    sums: Mapping[str, Sums] = field(default_factory=dict)  # by metric
+    covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
+    specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
 
     @staticmethod
     def of(frame: Frame) -> "Profile":
@@ -57,6 +76,7 @@ class Profile:
             np.fmin(self.low, other.low),
             np.fmax(self.high, other.high),
             tuple(map(_added, self.labels, other.labels)),
+            sums=added(self.sums, other.sums),
         )
 
 
@@ -75,6 +95,24 @@ class Summary:
     @property
     def schema(self) -> Schema:
         return self.sample.schema
+
+    @cached_property
+    def specs(self) -> Specs:
+        """Of the columns that it has now. Plain arrays are given none, and are tested as they are."""
+        schema, watched = self.schema, self.profile.watched
+        widths = dict(zip(schema.vector, schema.widths, strict=True))
+        plain = {
+            name: ColumnSpec(name, kind, width=widths.get(name, 1)) for name, kind in schema.kinds.items()
+        }
+        return plain | {
+            name: spec
+            for name, spec in self.profile.specs.items()
+            if spec.read_as == schema.kinds.get(name)
+            and (spec.read_as or not spec.watched_as or name in watched)
+        }
+
+    def with_specs(self, specs: Mapping[str, ColumnSpec]) -> "Summary":
+        return replace(self, profile=replace(self.profile, specs=specs))
 
     @property
     def whole(self) -> bool:
@@ -100,24 +138,25 @@ class Summary:
         return Summary(
             self.rows,
             self.sample.select(schema),
-            Profile(
-                profile.missing[self.schema.positions(schema, "names")],
-                profile.infinite[numeric],
-                profile.low[numeric],
-                profile.high[numeric],
-                tuple(profile.labels[i] for i in self.schema.positions(schema, "categorical")),
-                profile.watched,
-                profile.copies,
-                profile.contents,
+            replace(
+                profile,
+                missing=profile.missing[self.schema.positions(schema, "names")],
+                infinite=profile.infinite[numeric],
+                low=profile.low[numeric],
+                high=profile.high[numeric],
+                labels=tuple(profile.labels[i] for i in self.schema.positions(schema, "categorical")),
             ),
             self.beside,
         )
 
 
-def is_stand_in(summary: Summary, name: str) -> bool:
-    """A watched column that is tested for its presence alone, because the table had no other to test."""
-    only = summary.schema.categorical == summary.schema.names == (name,)
-    return only and PRESENT in summary.profile.labels[0]
+def pooled_specs(summaries: Sequence[Summary]) -> Specs:
+    """A column stays what the first of them took it for."""
+    specs: Specs = {}
+    for summary in summaries:
+        if not summary.profile.specs.keys() <= specs.keys():
+            specs |= {name: spec for name, spec in summary.profile.specs.items() if name not in specs}
+    return specs
 
 
 def pooled_sample(summaries: list[Summary], rows: int, rng: np.random.Generator) -> Frame:

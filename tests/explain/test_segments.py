@@ -153,7 +153,8 @@ def test_a_reason_under_a_tolerance_is_given_in_the_columns_units(tolerance):
     before, after = shop(0)[["price"]], shop(1)[["price"]] + 5
     result = compare(after, before, tolerance=tolerance)
     assert result.drift == (tolerance == 0.1)
-    assert f"of rows (median {before.price.median():.1f} → {after.price.median():.1f})" in result.reason
+    medians = f"(median {before.price.median():.1f} → {after.price.median():.1f})"
+    assert (medians if result.drift else "the largest is in price") in result.reason
 
 
 def test_every_format_names_the_segment_and_hiding_withholds_its_label():
