@@ -85,7 +85,8 @@ class Summary:
     rows: int
     sample: Frame  # uniform and in random order, so that its first k rows are a uniform sample too
     profile: Profile
-    beside: Frame | None = None  # the watched cells of the sample's first rows, for examples. Never saved
+    # The text and ids of the sample's first rows, for examples of vectors. They are never saved.
+    beside: Frame | None = field(default=None, kw_only=True)
 
     @staticmethod
     def of(frame: Frame, rng: np.random.Generator) -> "Summary":
@@ -146,7 +147,7 @@ class Summary:
                 high=profile.high[numeric],
                 labels=tuple(profile.labels[i] for i in self.schema.positions(schema, "categorical")),
             ),
-            self.beside,
+            beside=self.beside,
         )
 
 

@@ -12,7 +12,8 @@ from scipy import stats
 import mmdcli
 from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import Problem
-from mmdcli.methods.passes import both_bin_sums
+from mmdcli.methods.fused import hold_bins
+from mmdcli.methods.passes import bin_sums, both_bin_sums
 from mmdcli.stats.families.columns import Columns
 from mmdcli.stats.families.features import Features
 from mmdcli.stats.families.neighbours import Neighbours
@@ -20,6 +21,7 @@ from mmdcli.stats.families.splits import fused_evidence
 from mmdcli.stats.families.units import Units
 from mmdcli.stats.frame import Frame
 from mmdcli.stats.graph import TIED, Graph, directions
+from mmdcli.stats.summary import Profile, Summary
 
 TOPICS = np.random.default_rng(0).normal(size=(41, 48))
 
@@ -120,19 +122,28 @@ def test_it_reads_a_bounded_number_of_rows_and_its_sums_stay_unbiased(fewest):
 
 
 @pytest.mark.slow
-def test_it_works_from_the_saved_bins_of_a_refset(tmp_path, assert_level):
+def test_it_works_from_the_saved_bins_of_a_refset(tmp_path):
     rng = np.random.default_rng(5)
     wider = np.pad(np.eye(48), ((0, 0), (0, 272)))  # so wide that the refset samples few rows
     mmdcli.build_refset(vectors(rng, 9_000) @ wider).save(tmp_path / "vectors.refset")
     refset = mmdcli.load_refset(tmp_path / "vectors.refset")
     assert refset.bins.features.sizes["neighbours"]
+    result = mmdcli.compare(refset, vectors(rng, 2_100, 0.03) @ wider, permutations=99)
+    assert family_p(result)["neighbours"] == 0.01
 
-    def p_value(new, seed=0):
-        result = mmdcli.compare(refset, vectors(rng, 2_100, new) @ wider, permutations=99, seed=seed)
-        return family_p(result)["neighbours"]
 
-    assert p_value(0.03) == 0.01
-    assert_level([p_value(0, seed) for seed in range(12)])
+@pytest.mark.slow
+def test_saved_bins_keep_its_level_though_its_points_are_baseline_rows(assert_level):
+    def p_value(seed):
+        rng = np.random.default_rng([7, seed])
+        whole, batch = awkward(rng, 400), Dataset.held("side", awkward(rng, 150), seed)
+        summary = Summary(400, whole.take(slice(128)), Profile.of(whole))
+        data = replace(Dataset.held("side", whole, seed), summary=summary, parts=(lambda: iter([whole]),))
+        bins = hold_bins(data, seed, most_points=8)
+        sums = bin_sums(batch, "current", bins.features, bins.bin_rows, seed)
+        return fused_evidence(Units.of_bins(bins.features, bins.sums, sums, rng), 19).family_p["neighbours"]
+
+    assert_level([p_value(seed) for seed in range(120)])
 
 
 @pytest.mark.slow
