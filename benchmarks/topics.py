@@ -117,7 +117,7 @@ def main():
             print_table([group, "mmdcli", "plain scan", "a cluster is named"], rows_of(trial, problems))
     if "gate" in args.only:
         header = ["rows a day", "healthy", "5% from Pillow", "5% from another model"]
-        print_table(header, rows_of(gate_trial, {rows: rows for rows in (1_000, 4_000)}))
+        print_table(header, rows_of(gate_trial, {rows: rows for rows in (1_000, 2_000)}))
 
 
 if __name__ == "__main__":

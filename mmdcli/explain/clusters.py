@@ -47,8 +47,7 @@ def vector_changes(
         return [], None
     norm = _new_norm(column, *sides) or _partly_normalised(column, *sides)
     # A new norm would make every row look out of place.
-    units = [side.lengths[:, None] if norm else np.median(sides[0].lengths) for side in sides]
-    x, y = (side.vectors / np.where(unit > 0, unit, 1) for side, unit in zip(sides, units, strict=True))
+    x, y = (side.vectors / side.lengths.clip(1e-300)[:, None] if norm else side.vectors for side in sides)
     findings = [norm] if norm else []
     clusters = changed_clusters(x, y, min(baseline.independent, current.independent))
     if not clusters:

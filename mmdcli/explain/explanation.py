@@ -88,7 +88,7 @@ def explain(
 def _of_vectors(
     findings: list[Finding], both: tuple[Summary, Summary]
 ) -> tuple[list[Finding], Draft[Witness] | None]:
-    """Where a vector column's values moved, its new norm or its clusters take the place of the test's words."""
+    """Where a vector column's values moved, its new norm or its clusters tell how."""
     witness = None
     for name in both[0].schema.vector:
         own = [one for one in findings if one.drift and one.columns == (name,) and one.topic in OF_VECTORS]

@@ -22,6 +22,7 @@ from mmdcli.metrics.relations import Dependence
 from mmdcli.metrics.repeats import Repeats
 from mmdcli.metrics.shape import Shape
 from mmdcli.metrics.tallies import TallyMetric
+from mmdcli.metrics.topics import Topics
 from mmdcli.metrics.vectors import Vectors
 from mmdcli.metrics.zeros import Zeros
 from mmdcli.records import record
@@ -33,7 +34,7 @@ TESTED = Export, Missing, Constants, Effects, Dependence
 METRICS: dict[str, tuple[type[Metric], ...]] = {
     "numeric": (*TESTED, Extremes, Means, Zeros, Shape, Invariants),
     "categorical": (*TESTED, LabelShares),
-    "vector": (*TESTED, Vectors),
+    "vector": (*TESTED, Vectors, Topics),
     # The kinds of watched column. The last two are tested as well.
     "id": (Missing, Levels, Repeats, Amounts),
     "text": (Missing, Levels, Repeats, Amounts),

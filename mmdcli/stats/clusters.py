@@ -7,9 +7,10 @@ import numpy as np
 from mmdcli.stats.frame import Array
 from mmdcli.stats.graph import FEWEST_POINTS, Graph, directions
 
-MOST_CLUSTERS, CANDIDATES = 4, 1_024
+CANDIDATES = 1_024
 BY_CHANCE = 11.0  # a log-likelihood ratio that the best cone of two like samples seldom reaches
 LOOSEST = 1 / 3  # of the nearest row's cosine to the axis. A wider cone would take in unrelated clusters
+WILD = 100  # times the usual largest entry. Beyond it, a few rows would set the centre
 SIZES = 48  # of a cone, that are tried along every axis
 
 
@@ -25,13 +26,15 @@ class Cluster(NamedTuple):
         return int(self.shares[1] > self.shares[0])
 
 
-def changed_clusters(x: Array, y: Array, independent: float = 1.0) -> list[Cluster]:
+def changed_clusters(x: Array, y: Array, independent: float = 1.0, most: int = 4) -> list[Cluster]:
     """Of rows in random order, of which a share are `independent`. Each is sought among the rows left."""
+    if not len(x) or not len(y):
+        return []
     pooled, current = _centred(x, y), np.arange(len(x) + len(y)) >= len(x)
     # Each table's rows are spread evenly, so that the first of any length stand for both.
     left = np.argsort(np.r_[np.arange(len(x)) / len(x), np.arange(len(y)) / len(y)], kind="stable")
     left, found = left[pooled[left].any(axis=1)], list[Cluster]()
-    while len(found) < MOST_CLUSTERS and len(left) >= FEWEST_POINTS and np.ptp(1 * current[left]):
+    while len(found) < most and len(left) >= FEWEST_POINTS and np.ptp(1 * current[left]):
         rows, sides = pooled[left], current[left]
         direction, inside, evidence = _best_cone(directions(rows), sides)
         if evidence * independent < BY_CHANCE or _is_shift(rows, sides, direction, inside, evidence):
@@ -52,7 +55,9 @@ def cluster_map(x: Array, y: Array, clusters: list[Cluster]) -> Array:
 
 
 def _centred(x: Array, y: Array) -> Array:
-    rows = np.vstack([x, y]).clip(-1e3, 1e3)  # their usual length is 1, and wild rows must not set the centre
+    rows = np.vstack([x, y], dtype=float)
+    unit = np.median(np.abs(rows).max(axis=1)) or 1.0
+    rows = rows.clip(-WILD * unit, WILD * unit) / unit
     return (rows - rows.mean(axis=0)).astype(np.float32)
 
 

@@ -156,6 +156,6 @@ def test_the_gate_catches_a_new_topic():
     refset = mmdcli.build_refset(pd.concat(map(day, range(1, 13))), by="day")
     assert not mmdcli.compare(refset, day(13), permutations=19).drift
     result = mmdcli.compare(refset, day(13, 0.05), permutations=19)
-    assert result.drift and {"neighbours", "cluster"} <= {finding.kind for finding in result.findings}
+    assert result.drift and "topic" in {finding.measure for finding in result.findings}
     assert result.findings[0].message.startswith("v: a new cluster holds")
     assert result.findings[0].figures["after"] == pytest.approx(0.05, abs=0.003)

@@ -45,6 +45,7 @@ MEASURES = {
     "zero_alone": ("zero alone", "{first} is zero but {second} is not in {} of rows"),
     "above": ("out of order", "{first} is above {second} in {} of rows"),
     "wide": ("all columns together", "the columns together moved {} of rows"),
+    "topic": ("one cluster of vectors", "{} of rows entered or left one cluster"),
     "local": ("clusters of rows", "{} of rows moved between clusters"),
 }
 

@@ -29,6 +29,7 @@ class Neighbours(PairScreen):
     """
 
     name, sees = "neighbours", "a small cluster of vectors that is new or lost"
+    gated = False  # the gate scans each period for clusters instead
     enough_rows = 4_096
     saved_as = ("prior", "spaces", "points", "cones", "remote")
     spaces: Array  # positions among the vector columns; −1 for the numbers together
@@ -90,10 +91,6 @@ class Neighbours(PairScreen):
     def describe(self, feature: int, means: Array, gap: Gap) -> tuple[float, float, float]:
         before, after = means[:, feature].tolist()
         return before, after, gap.size
-
-    def forecasts(self, feature: Feature) -> bool:
-        """The gate has closer measures of a table's numbers, and a cone seldom holds a new topic."""
-        return bool(feature.columns) and "around" not in feature.measure
 
     @cached_property
     def _graphs(self) -> list[Graph]:
