@@ -15,7 +15,7 @@ def sample_data():
 
 @pytest.fixture(scope="session")
 def assert_level():
-    """Check that p-values from null trials are no smaller than chance allows: at alpha, and taken together."""
+    """Check that p-values from null trials are no smaller than chance allows, at alpha and together."""
 
     def check(p_values, alpha=0.05):
         trials, alarms = len(p_values), sum(p <= alpha for p in p_values)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from mmdcli.cli.brief import brief_help
 from mmdcli import __version__
+from mmdcli.cli.brief import brief_help
 from mmdcli.cli.command import Command, paragraphs
 from mmdcli.cli.flags import flags_of
 from mmdcli.cli.line import COMMANDS, Call

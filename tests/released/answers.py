@@ -20,7 +20,7 @@ from mmdcli.cli.main import run
 from tests.released import dcd1481, f64a728, tables
 
 RELEASES = {"f64a728": f64a728, "dcd1481": dcd1481}
-SETS = ("files", "metrics", "attributes")  # more may come, and none may go
+SETS = ("files", "metrics", "attributes", "measures")  # more may come, and none may go
 
 
 def scripts(release):
@@ -60,7 +60,7 @@ def answer(script):
 def differences(old, new, free=None, path=""):
     """Where `new` lacks a key, has another type or, unless the path matches `free`, another value."""
     loose = bool(free and re.fullmatch(free, path))
-    if old is None and loose:
+    if loose and (old is None or (new is None and path == "json.detectable_effect")):
         return
     if _type(old) is not _type(new):
         yield f"{path}: {old!r} became {new!r}"
@@ -70,7 +70,9 @@ def differences(old, new, free=None, path=""):
                 yield from differences(value, new[key], free, f"{path}.{key}".lstrip("."))
             else:
                 yield f"{path}.{key} is gone"
-    elif path in SETS:
+    elif path.endswith(("findings", "notes")):
+        yield from _lost_findings(old, new, free, path)
+    elif path.rpartition(".")[2] in SETS:
         yield from (f"{path}: {name} is gone" for name in old if name not in new)
     elif isinstance(old, list) and old and isinstance(old[0], dict) and "name" in old[0]:
         named = {item["name"]: item for item in new}
@@ -84,6 +86,16 @@ def differences(old, new, free=None, path=""):
             yield from differences(before, after, free, path)
     elif not loose and not _equal(old, new):
         yield f"{path}: {old!r} became {new!r}"
+
+
+def _lost_findings(old, new, free, path):
+    """They may be told otherwise, but an alert's column is still named, and a kind keeps its figures."""
+    for before in old:
+        alike = [one for one in new if (one["kind"], one["columns"]) == (before["kind"], before["columns"])]
+        found = [list(differences(before, one, free, path)) for one in alike]
+        yield from min(found, key=len, default=())
+        if before["drift"] and not any({*one["columns"]} >= {*before["columns"][:1]} for one in new):
+            yield f"{path}: nothing names {before['columns']}"
 
 
 def _type(value):

@@ -2,28 +2,43 @@
 
 import pytest
 
-from tests.released import f64a728, tables
+from tests.released import tables
 from tests.released.answers import RELEASES, answer, differences, recorded, scripts
 
 RECORDED = {name: one for release in RELEASES for name, one in recorded(release).items()}
 SCRIPTS = {name: one for release in RELEASES for name, one in scripts(release).items()}
 
 # Every key keeps its type. These may change their value, because a later release may say or see more.
-WORDING = r"warnings|reason|advice|(findings|witness)\b.*|.*\.(reason|meaning|values)|columns\.histogram.*"
+WORDING = (
+    r"warnings|reason|advice|(findings|notes|witness|bands|commands)\b.*|.*\.(reason|meaning|values|message)"
+    r"|columns\.histogram.*"
+)
 MORE_FAMILIES = r"columns\.p_value|families\.p_value"
 WITHOUT_LIMITS = r"columns\.drift|families\.drift"
-NEWER_GATE = r"rule|(columns|families)\.(limit|drift)|families\.effect|backtest\.(drift|columns)"
+NEWER_GATE = (
+    r"rule|(columns|families)\.(limit|drift)|families\.effect|backtest\.(drift|columns)|detectable_effect"
+)
+# Differences that the changelog announces, by how each begins.
+ANNOUNCED = (
+    *(
+        f"json.findings.figures.{key} is gone" for key in ("of", "holds", "shares")
+    ),  # of a watched column's blanks
+)
 
 
 def free_values(name, released):
     result, free = released["json"] or {}, [WORDING, MORE_FAMILIES]
+    if result.get("rule") == "rule":  # the release gave this figure of "no drift" under a broken rule too
+        free.append("detectable_effect")
     if result.get("method") == "fused":
         free.append("p_value")
-    if name not in f64a728.ON_SAVED_REFSETS and ("refset" in name or "by" in result):
-        free += [NEWER_GATE, "format_version"]
+    if result.get("by") or any(family.get("limit") for family in result.get("families", ())):
+        free.append(NEWER_GATE)
+    if not any(name in release.ON_SAVED_REFSETS for release in RELEASES.values()) or "update" in name:
+        free.append("format_version")
     if all(column.get("limit") is None for column in result.get("columns", ())):
         free.append(WITHOUT_LIMITS)
-    return rf"json\.({'|'.join(free)})"
+    return rf"json\.(jobs\.result\.)?({'|'.join(free)})"
 
 
 @pytest.fixture(scope="module")
@@ -33,11 +48,12 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", SCRIPTS)
+@pytest.mark.parametrize("name", SCRIPTS, ids=lambda name: name[-100:])
 def test_a_released_script_gets_its_answer(name, folder, monkeypatch):
     monkeypatch.chdir(folder)
     released = RECORDED[name]
-    assert list(differences(released, answer(SCRIPTS[name]), free_values(name, released))) == []
+    found = differences(released, answer(SCRIPTS[name]), free_values(name, released))
+    assert [one for one in found if not one.startswith(ANNOUNCED)] == []
 
 
 @pytest.mark.parametrize(

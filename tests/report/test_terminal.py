@@ -73,8 +73,11 @@ def test_what_is_not_shown_is_counted(made):
 
 
 def test_one_column_does_not_crowd_out_the_findings_of_others(made):
-    findings = [Finding("shift", (name,), message=f"{name}: finding {i}") for name in "ab" for i in range(9)]
-    assert "a: finding 0 • b: finding 0 • a: finding 1" in prose(made.comparison("ab", findings=findings))
+    findings = [
+        Finding("shift", (n,), message=f"{n}: finding {i}", echo=i > 0) for n in "ab" for i in range(9)
+    ]
+    view = prose(made.comparison("ab", findings=findings))
+    assert "• a: finding 0 a: finding 1" in view and "• b: finding 0" in view and "a: finding 3" not in view
 
 
 def test_long_paths_lose_their_folders_unless_only_those_differ(made):

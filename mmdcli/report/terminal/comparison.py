@@ -68,7 +68,7 @@ def _verdict(result: Comparison, screen: Screen) -> list[Text]:
         *screen.wrap(sections.overruled(result)),
         *screen.wrap(_inputs(result, screen), "dim", most=3),
         *screen.wrap(sections.when(result), "dim", most=2),
-        *(line for told in sections.left_out_briefly(result) for line in screen.wrap(told, "dim", most=2)),
+        *(line for told in sections.left_out_briefly(result) for line in screen.wrap(told, "dim", most=1)),
         *(line for note in result.notes for line in screen.wrap(note.message, most=3)),
     ]
 
