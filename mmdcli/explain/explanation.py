@@ -63,7 +63,7 @@ def explain(
         from mmdcli.explain.pool import Pool
         from mmdcli.explain.segments.findings import Locator
 
-        locator = Locator(Pool.of(baseline, current, seed), verdict, grouped, answers.target)
+        locator = Locator(Pool.of(baseline, current, seed), verdict, grouped)
         findings = _retold(with_relation(locator.findings(), answers), verdict, views, both)
         witness = _witness(verdict, views, both, seed)
         verdict = with_findings(

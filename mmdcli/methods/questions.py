@@ -45,8 +45,6 @@ def ask(
         target = TargetTests(
             target.column, max(target.inputs, overall), max(target.target, overall), relation
         )
-        if relation.p_value <= options.alpha:  # which accounts for any input that parted from the target
-            evidence = _without_partners(evidence, target.column)
         signals.append(Signal(RELATION, Feature((target.column,), RELATION), *relation[:2], 0.0, 0.0))
     joined = replace(
         evidence,
@@ -71,21 +69,6 @@ def _examine_target(problem: Problem, column: str, options: MethodOptions) -> Ta
     inputs = without(schema, column)
     relation = examine_relation(problem, column, options)
     return TargetTests(column, p_value(inputs), p_value(without(schema, *inputs.names)), relation)
-
-
-def _without_partners(evidence: Evidence, target: str) -> Evidence:
-    def blames_another(feature: Feature) -> bool:
-        involved = {*feature.columns, *(condition.column for condition in feature.segment or ())}
-        return target in involved and feature.columns[:1] != (target,)
-
-    return replace(
-        evidence,
-        signals=tuple(signal for signal in evidence.signals if not blames_another(signal.feature)),
-        pair_p={
-            (target, a if b == target else b) if target in (a, b) else (a, b): p
-            for (a, b), p in evidence.pair_p.items()
-        },
-    )
 
 
 def _check_level(parts: int, options: MethodOptions) -> None:

@@ -14,7 +14,7 @@ UNLISTED = "..."  # the place of any other
 PLAINEST_FIRST = (
     *("type", "validity", "format", "order", "leading_zeros", "resolution", "item_count", "item_values"),
     *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
-    *("new_labels", "lost_labels", "range", "ties", "strays", "digits", "forms", "spike", "shift"),
+    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "shift", "digits"),
     *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
 )
@@ -65,6 +65,20 @@ def by_cause(findings: Sequence[Finding]) -> list[Cause]:
     for cause in causes.values():
         cause.findings.sort(key=lambda one: _plainness(one, cause.subject))
     return list(causes.values())
+
+
+def loosened(findings: Sequence[Finding]) -> set[str]:
+    """The columns that came loose from the others: a --target that did, and any that lost several relations.
+
+    Their partners seem to have changed within their labels, but are not to blame for that.
+    """
+    lost = [
+        one for one in findings if one.topic == "pair" and abs(one.observed or 0) < abs(one.expected or 0) / 2
+    ]
+    partners = Counter(name for one in lost if one.drift for name in one.columns)
+    most = [name for name, count in partners.items() if count == max(partners.values()) > 1]
+    targets = {one.columns[0] for one in findings if one.drift and one.topic == "relation"}
+    return targets or set(most if len(most) == 1 else ())
 
 
 def subjects_of(alerts: Sequence[Finding]) -> tuple[str, ...]:

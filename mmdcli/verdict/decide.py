@@ -16,7 +16,7 @@ from mmdcli.results.base import Watched
 from mmdcli.results.comparison import ColumnResult, FamilyResult
 from mmdcli.stats.evidence import Evidence
 from mmdcli.stats.summary import Summary
-from mmdcli.verdict.causes import OF_TABLE, Cause, by_cause, subjects_of
+from mmdcli.verdict.causes import OF_TABLE, Cause, by_cause, loosened, subjects_of
 from mmdcli.verdict.excuses import Decisions, excused
 from mmdcli.verdict.judgement import NOTEWORTHY, Judgement
 from mmdcli.verdict.permutation import judge_evidence
@@ -104,7 +104,7 @@ def decide(
 def with_findings(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
     """Grouped by cause, worst first, with the columns that they blame and the reason that they give."""
     causes = by_cause(findings)
-    blamed = {name for cause in causes for name in _blamed(cause)}
+    blamed = {name for cause in causes for name in _blamed(cause)} | loosened(findings)
     alerts = [one for one in findings if one.drift and one.topic not in OF_TABLE]
     certain = {one.subjects[0] for one in alerts if math.isinf(one.strength)}
     apart = Counter(name for one in alerts if one.topic == "pair" for name in one.columns)

@@ -16,6 +16,7 @@ from mmdcli.stats.frame import Array
 from mmdcli.stats.gaps import Gaps, normal_bound
 from mmdcli.stats.relations import pair_effects, relations
 from mmdcli.stats.summary import Summary
+from mmdcli.verdict.causes import loosened
 from mmdcli.verdict.excuses import is_tolerated
 from mmdcli.verdict.judgement import Judgement
 
@@ -39,27 +40,30 @@ def judge_evidence(
         signals = [_signal(one, pairs, alpha) for one in evidence.signals if one.p_value <= alpha]
         columns = [
             Finding(
-                "distribution", (names[i],), effect=effect, strength=_strength(p, alpha), family="columns"
+                "distribution",
+                (names[i],),
+                drift=True,
+                effect=effect,
+                strength=_strength(p, alpha),
+                family="columns",
             )
             for i, effect, p in zip(range(len(names)), gaps.effect.tolist(), evidence.column_p, strict=True)
             if significant[i]
         ]
-        findings = [*columns, *signals, *pairs]
+        loose = loosened([*signals, *pairs])
+        findings = [*columns, *(one for one in signals if not _blames_a_partner(one, loose)), *pairs]
         if all(is_tolerated(finding, tolerances) for finding in findings):
             rest = ~significant & (limits <= tolerances[JOINT])
             if rule == "p_value" or (not findings and (gaps.effect > limits).any()):
-                findings.append(Finding("joint", rests_on=(JOINT,)))
+                findings.append(Finding("joint", drift=True, rests_on=(JOINT,)))
             elif effect := _joint_effect(baseline, current, rest, bool(findings), alpha):
-                findings.append(Finding("joint", effect=effect))
+                findings.append(Finding("joint", drift=True, effect=effect))
         if rule == "p_value" and not signals:  # a fault in few rows is no small change
             largest = max([gaps.effect.max(), *(pair.effect or 0 for pair in pairs)])
             warnings = _small_change(baseline, current, largest, ~significant, alpha)
     overall = _strength(evidence.p_value, alpha)
     return Judgement(
-        tuple(
-            replace(one, drift=True, rule=rule, strength=one.strength if one.columns else overall)
-            for one in findings
-        ),
+        tuple(replace(one, rule=rule, strength=one.strength if one.columns else overall) for one in findings),
         rule,
         fact("within.tolerances" if rejected else "within.chance", columns=len(names)),
         gaps.effect,
@@ -86,6 +90,7 @@ def _pairs(baseline: Summary, current: Summary, evidence: Evidence, alpha: float
                 "pair",
                 pairs[i],
                 {"before": before, "after": after},
+                drift=True,
                 measure="relation",
                 observed=after,
                 expected=before,
@@ -105,6 +110,7 @@ def _signal(signal: Signal, pairs: Sequence[Finding], alpha: float) -> Finding:
         columns,
         {"p_value": p_value, "rose": after > before},
         {"before": before, "after": after} | ({} if value is None else {"value": value}),
+        drift=True,
         measure=measure,
         segment=segment or (),
         observed=after,
@@ -114,6 +120,11 @@ def _signal(signal: Signal, pairs: Sequence[Finding], alpha: float) -> Finding:
         strength=_strength(p_value, alpha),
         family=family,
     )
+
+
+def _blames_a_partner(signal: Finding, loose: set[str]) -> bool:
+    involved = {*signal.columns, *(condition.column for condition in signal.segment)}
+    return not loose.isdisjoint(involved) and loose.isdisjoint(signal.columns[:1])
 
 
 def _priority(names: Sequence[str], gaps: Gaps, moved: Array, evidence: Evidence, alpha: float) -> Array:

@@ -17,9 +17,10 @@ from mmdcli.explain.segments.splits import FEW_CODES, Split, likely_splits
 from mmdcli.explain.views import CLEAR, share_score
 from mmdcli.facts import Fact, fact
 from mmdcli.findings import Finding, Segment
-from mmdcli.stats.answers import ASKED, WITHIN, TargetTests
+from mmdcli.stats.answers import ASKED, WITHIN
 from mmdcli.stats.frame import Array
 from mmdcli.stats.partition import meets
+from mmdcli.verdict.causes import loosened
 from mmdcli.verdict.decide import Verdict
 
 SUSPECTS, PAIRS = 6, 2
@@ -36,7 +37,7 @@ class _Found(NamedTuple):
 class Locator:
     """Under --group, rows are not independent, so only segments that the test pointed at are named."""
 
-    def __init__(self, pool: Pool, verdict: Verdict, grouped: bool, target: TargetTests | None) -> None:
+    def __init__(self, pool: Pool, verdict: Verdict, grouped: bool) -> None:
         self.pool, self.verdict, self.grouped = pool, verdict, grouped
         self.signals = [finding for finding in verdict.findings if self._searchable(finding)]
         tied = [one for one in self.signals if len(one.columns) > 1 and one.kind != WITHIN]
@@ -48,7 +49,7 @@ class Locator:
             for pair in sorted(pairs, key=lambda one: -(one.effect or 0))[:PAIRS]
             for name in pair.columns
         ]
-        self.target = target and target.column
+        self.loose = loosened(verdict.findings)
         self.effects = {column.name: column.effect for column in verdict.columns if column.drift}
         self._searches: dict[str, Search] = {}
 
@@ -84,8 +85,7 @@ class Locator:
 
     def search(self, column: str) -> Search:
         if column not in self._searches:
-            # An input that seems to have changed within the target's labels shows that the target did.
-            others = [split for split in self.splits if split.columns.isdisjoint({column, self.target})]
+            others = [split for split in self.splits if split.columns.isdisjoint({column, *self.loose})]
             own = probes_of(self.pool, column, column in self.related)
             self._searches[column] = Search(self.pool, column, own, others)
         return self._searches[column]
