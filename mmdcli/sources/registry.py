@@ -8,7 +8,7 @@ class SourceKind(NamedTuple):
     """An opener takes a `File`, `ReadOptions` and `Sizes`, and gives a `Table`, a list of them, or None."""
 
     title: str
-    opener: str | None  # module:function below mmdcli.columns, imported on first use. None: it is refused
+    opener: str | None  # module:function below mmdcli, imported on first use. None: it is refused
     magic: bytes | None = None  # a regular expression for how such a file begins
     suffixes: tuple[str, ...] = ()  # a folder's files are read only if they have one of these
     schemes: tuple[str, ...] = ()  # the opener gets such a URI whole, as `File.path`
@@ -21,7 +21,7 @@ class SourceKind(NamedTuple):
 
 TEXT = SourceKind(
     "delimited text",
-    "csv.delimited:open_delimited",
+    "sources.csv.delimited:open_delimited",
     suffixes=("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat"),
 )
 # An encrypted file has a length after its mark, which tells it from a header such as PARENT.
