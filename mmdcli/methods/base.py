@@ -42,9 +42,12 @@ class MethodOptions(PointOptions):
             self.threads, None, lambda share: self.progress(stage, round(share * rows), rows), self.on
         )
 
-    def statistic(self, mmd2: float, kernel: Kernel, size: int | None = None) -> Statistic:
+    def statistic(
+        self, mmd2: float, kernel: Kernel, size: int | None = None, stderr: float | None = None
+    ) -> Statistic:
         return Statistic(
             mmd2=mmd2,
+            mmd2_stderr=stderr,
             method=self.method,
             kernel=kernel.name,
             bandwidth=kernel.bandwidths,
@@ -83,3 +86,4 @@ class Scores(NamedTuple):
     matrix: Array
     statistic: Statistic  # how it was computed
     warnings: list[Fact]
+    stderr: Array | None = None  # of each entry, where they are estimates

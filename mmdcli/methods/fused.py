@@ -34,10 +34,12 @@ def measure(problem: Problem, options: MethodOptions, bin_rows: int | None = Non
     baseline, current = (with_blanks(data, blanks) for data in (problem.baseline, problem.current))
     units = _units(problem._replace(baseline=baseline, current=current), options, bin_rows)
     evidence = without_blanks(fused_evidence(units, options.permutations), units.features.schema)
-    mmd2, kernel, points = units.statistic()
+    figures = units.statistic(
+        [baseline.summary.sample, current.summary.sample], generator(options.seed, "remainder")
+    )
     lacking = [family.name for family in tested_families() if family.name not in units.features.families]
     warnings = [fact("families_lacking", families=", ".join(lacking))] if lacking else []
-    statistic = replace(options, scale="rank").statistic(mmd2, kernel, points)
+    statistic = replace(options, scale="rank").statistic(*figures)
     return Outcome(statistic, evidence.p_value, warnings, evidence)
 
 

@@ -40,7 +40,8 @@ def measure(problem: Problem, options: MethodOptions, held_cells: int = HELD_CEL
     if problem.test and 0.5 ** len(terms) > options.alpha:
         warnings.append(fact("linear_too_few", used=rows, alpha=options.alpha))
     p_value = linear_p_value(terms, options.permutations, rng) if problem.test else None
-    return Outcome(options.statistic(float(terms.mean()), kernel), p_value, warnings)
+    stderr = float(terms.std() / np.sqrt(max(len(terms) - 1, 1)))
+    return Outcome(options.statistic(float(terms.mean()), kernel, stderr=stderr), p_value, warnings)
 
 
 def _random_rows(data: Dataset, rows: int, rng: np.random.Generator) -> Frame:

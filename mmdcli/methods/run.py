@@ -24,8 +24,8 @@ PATIENCE = 10  # --method exact takes this many times the rows that auto gives i
 
 
 def measure(problem: Problem, options: MethodOptions) -> Outcome:
-    options = settled([problem.baseline.summary, problem.current.summary], options, problem.test)
-    return _module(options).measure(problem, options)
+    chosen = settled([problem.baseline.summary, problem.current.summary], options, problem.test)
+    return _module(chosen).measure(problem, chosen, **_completing(options, chosen))
 
 
 def weigh_evidence(problem: Problem, options: MethodOptions) -> tuple[Outcome, Evidence]:
@@ -48,8 +48,8 @@ def measure_all(tables: Tables, options: MethodOptions) -> Scores:
         raise InputError(
             f"--method {options.method} compares two inputs; for a matrix, use auto, nystrom or refset"
         )
-    options = settled(tables.summaries, options, test=False)
-    return _module(options).measure_all(tables, options)
+    chosen = settled(tables.summaries, options, test=False)
+    return _module(chosen).measure_all(tables, chosen, **_completing(options, chosen))
 
 
 def settled(tables: list[Summary], options: MethodOptions, test: bool) -> MethodOptions:
@@ -62,10 +62,15 @@ def settled(tables: list[Summary], options: MethodOptions, test: bool) -> Method
     if rows > PATIENCE * quick:
         raise InputError(
             f"--method exact compares every two rows, and for this table and these flags takes at most "
-            f"{PATIENCE * quick:,} rows in all, not {rows:,}; use --method nystrom, which estimates the same "
+            f"{PATIENCE * quick:,} rows in all, not {rows:,}; use --method auto, which estimates the same "
             "MMD² in one pass"
         )
     return options
+
+
+def _completing(asked: MethodOptions, chosen: MethodOptions) -> dict[str, bool]:
+    """Whoever names `nystrom` gets its projection. `auto` stands for the exact MMD², so it adds the rest."""
+    return {"complete": True} if (asked.method, chosen.method) == ("auto", "nystrom") else {}
 
 
 def _module(options: MethodOptions) -> Any:

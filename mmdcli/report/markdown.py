@@ -8,6 +8,7 @@ from mmdcli.report import sections, text
 from mmdcli.report.sections import Grid
 from mmdcli.results.base import Result, Statistic
 from mmdcli.results.comparison import Comparison
+from mmdcli.results.ranking import Ranking
 from mmdcli.results.refset import RefsetDescription
 from mmdcli.results.run import Run
 from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix
@@ -86,6 +87,12 @@ def _score(result: Score) -> list[str]:
     return [f"## {sections.score_title(result)}", _list(map(escape, facts)), note, *_bound(result)]
 
 
+def _ranking(result: Ranking) -> list[str]:
+    facts = [*sections.ranking_remarks(result, _MOST), sections.ranking_method(result)]
+    tables = (block for table in sections.ranking_tables(result, _MOST) for block in _table(table))
+    return [f"## {escape(sections.ranking_title(result))}", _list(map(escape, facts)), *tables]
+
+
 def _bound(result: Statistic) -> list[str]:
     return [*_table(sections.bound(result, result.bound)), sections.quantity(result)] if result.bound else []
 
@@ -128,6 +135,7 @@ _BODIES: dict[type, Callable[..., list[str]]] = {
     Comparison: _comparison,
     Run: _run,
     Score: _score,
+    Ranking: _ranking,
     ScoreMatrix: _matrix,
     BandwidthChoice: _bandwidth,
     RefsetDescription: _refset,

@@ -1,4 +1,4 @@
-"""PNG and SVG by matplotlib: the bandwidth sweep, the score matrix, and a test's columns and witness."""
+"""PNG and SVG by matplotlib: the bandwidth sweep, a matrix, a ranking, and a test's columns and witness."""
 
 import io
 import math
@@ -11,6 +11,7 @@ from mmdcli.errors import InputError
 from mmdcli.report import heat, sections, text
 from mmdcli.results.base import Result
 from mmdcli.results.comparison import ColumnResult, Comparison, Histogram, Witness
+from mmdcli.results.ranking import Ranking
 from mmdcli.results.score import BandwidthChoice, ScoreMatrix
 
 if TYPE_CHECKING:
@@ -104,6 +105,24 @@ def _matrix(figure: "Figure", result: ScoreMatrix) -> None:
             axes.text(j, i, text.number(value, 2), ha="center", va="center", color=colour, fontsize=6.5)
 
 
+def _ranking(figure: "Figure", result: Ranking) -> None:
+    named, curve = sections.ranking_axis(result)
+    figure.set_size_inches(7.5, 4.6)
+    axes, entries = figure.subplots(), [entry for _, entry in named]
+    axes.axhline(0, color="grey", linewidth=0.6)
+    axes.vlines(
+        range(len(entries)), *zip(*(entry.interval for entry in entries), strict=True), color=BASELINE
+    )
+    axes.plot([entry.mmd2 for entry in entries], "o-" if curve else "o", color=BASELINE, markersize=4)
+    if copying := [(place, entry.mmd2) for place, entry in enumerate(entries) if entry.copied is not None]:
+        axes.plot(*zip(*copying, strict=True), "X", color=CURRENT, markersize=10, label="copies real rows")
+        axes.legend()
+    places = range(0, len(named), math.ceil(len(named) / _TICKS))
+    axes.set_xticks(places, [_label(named[place][0], 24) for place in places], rotation=40, ha="right")
+    axes.set(xlim=(-0.5, len(named) - 0.5), ylabel="MMD², with its 95% interval")
+    axes.set_title(_label(sections.ranking_title(result), 200), wrap=True)
+
+
 def _comparison(figure: "Figure", result: Comparison) -> None:
     drawn = [(column, column.histogram) for column in result.columns if column.histogram][:_COLUMNS]
     witness = result.witness if result.witness and result.witness.points else None
@@ -168,6 +187,7 @@ def _witness(figure: "Figure", axes: "Axes", witness: Witness) -> None:
 
 _DRAWERS: dict[type, Callable[..., None]] = {
     BandwidthChoice: _sweep,
+    Ranking: _ranking,
     ScoreMatrix: _matrix,
     Comparison: _comparison,
 }

@@ -7,6 +7,7 @@ from itertools import combinations
 from mmdcli.report import text
 from mmdcli.results.base import Result, Watched
 from mmdcli.results.comparison import ColumnResult, Comparison, FamilyResult
+from mmdcli.results.ranking import Ranking
 from mmdcli.results.run import Run
 from mmdcli.results.score import Score, ScoreMatrix
 
@@ -24,6 +25,8 @@ METRICS = {
     "mmdcli_overlap_by_chance": "Overlap that new rows from the baseline's source would have.",
     "mmdcli_overlap_limit": "Limit of --max-overlap.",
     "mmdcli_near_copies": "Share of current rows that are near copies of a baseline row.",
+    "mmdcli_copying": "Share of current rows that copy baseline rows, beyond what the holdout shows.",
+    "mmdcli_copying_p_value": "P-value of the copying test.",
     "mmdcli_repeated_rows": "Share of each table's rows that repeat an earlier row of it.",
     "mmdcli_info": "Always 1; the labels name the method and the rule that decided.",
     "mmdcli_p_value": "P-value of the whole table.",
@@ -44,6 +47,13 @@ METRICS = {
     "mmdcli_rule_holds": "1 if the rule or key holds in every row, else 0.",
     "mmdcli_rule_failing_rows": "Rows that fail the rule or key.",
     "mmdcli_score_mmd2": "Squared maximum mean discrepancy between two data sets.",
+    "mmdcli_score_value": "KID or CMMD between two data sets, on its published scale.",
+    "mmdcli_score_p_worse": "P-value for being further from the real data than the closest input is.",
+    "mmdcli_score_precision": "Share of the input's rows that lie among the real ones.",
+    "mmdcli_score_recall": "Share of the real rows that lie among the input's.",
+    "mmdcli_score_density": "How densely real rows surround the input's; 1 is as they surround each other.",
+    "mmdcli_score_coverage": "Share of the real rows that have a row of the input nearby.",
+    "mmdcli_score_copied": "Share of the input's rows that copy real ones, if that is beyond chance.",
 }
 
 Sample = tuple[str, dict[str, str], float | None]
@@ -53,6 +63,8 @@ def render(result: Result, labels: Mapping[str, str] | None = None, path: str | 
     """`labels` go on every series. A file at `path` also says that its run did not fail."""
     if isinstance(result, Run):
         samples = _jobs(result)
+    elif isinstance(result, Ranking):
+        samples = _ranking(result)
     else:
         assert isinstance(result, Comparison | Score | ScoreMatrix)
         samples = _comparison(result) if isinstance(result, Comparison) else _scores(result)
@@ -124,6 +136,9 @@ def _assurance(result: Comparison, check: dict[str, str]) -> Iterator[Sample]:
         yield "mmdcli_sameness_margin", check, found.margin
         yield "mmdcli_sameness_upper_bound", check, max(effect.upper for effect in found.effects)
         yield "mmdcli_sameness_rows_needed", check, found.rows_needed
+    if copying := result.copying:
+        yield "mmdcli_copying", check, copying.share
+        yield "mmdcli_copying_p_value", check, copying.p_value
     if copies := result.copies:
         yield "mmdcli_overlap", check, result.overlap
         yield "mmdcli_overlap_by_chance", check, copies.by_chance
@@ -147,6 +162,18 @@ def _scores(result: Score | ScoreMatrix) -> Iterator[Sample]:
     for i, j in combinations(range(len(names)), 2):
         value = result.mmd2 if isinstance(result, Score) else result.matrix[i][j]
         yield "mmdcli_score_mmd2", {"a": names[i], "b": names[j]}, value
+    if isinstance(result, Score):
+        yield "mmdcli_score_value", {"a": names[0], "b": names[1]}, result.value
+
+
+def _ranking(result: Ranking) -> Iterator[Sample]:
+    for entry, name in zip(result.ranking, text.distinct(e.name for e in result.ranking), strict=True):
+        for figure in ("mmd2", "value", "p_worse", "precision", "recall", "density", "coverage", "copied"):
+            yield (
+                f"mmdcli_score_{figure}",
+                {"a": text.printable(result.against), "b": name},
+                getattr(entry, figure),
+            )
 
 
 def _quoted(label: str) -> str:

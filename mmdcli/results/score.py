@@ -13,6 +13,9 @@ class Score(Statistic, Result):
 
     command: ClassVar[str] = "score"
     mmd: float  # 0 where an unbiased estimate is negative
+    metric: str = "mmd"
+    value: float | None = None  # this and the next: under --metric kid or cmmd, on the published scale
+    value_deviation: float | None = None  # over KID's subsets
     seed: int
     names: tuple[str, ...]
     rows: tuple[int, ...]
@@ -26,6 +29,7 @@ class ScoreMatrix(Result):
     names: tuple[str, ...]
     rows: tuple[int, ...]
     matrix: tuple[tuple[float, ...], ...]
+    matrix_stderr: tuple[tuple[float, ...], ...] | None = None  # where the entries are estimates
     method: str
     kernel: str
     bandwidth: tuple[float, ...]

@@ -64,7 +64,7 @@ class Distances:
         self.centre = few[len(few) // 2] if len(few) else np.zeros(points.shape[1])
         self.points = self.prepare(points)
         self.right = device.empty(self.points.factors.shape[::-1], self.dtype)
-        self.right[:-2] = self.points.factors[:, :-2].T * (-2 * gain)
+        device.xp.multiply(self.points.factors[:, :-2].T, -2 * gain, out=self.right[:-2])
         self.right[-2], self.right[-1] = gain, device.put(gain * self.points.norms)
 
     def prepare(self, rows: Array) -> Rows:

@@ -81,6 +81,13 @@ class Kernel:
         """The function from rows to their (rows, points) matrix, with the points prepared once."""
         return KernelTiles(self, points, dtype, device)
 
+    def diagonal(self, z: Array) -> Array:
+        """k(x, x) for each row."""
+        if not KERNELS[self.name].anchored:
+            return np.ones(len(z))
+        blocks = (z[start : start + 128] for start in range(0, len(z), 128))
+        return np.concatenate([np.diag(self(block, block)) for block in blocks])
+
     def paired(self, x: Array, y: Array) -> Array:
         """k(xᵢ, yᵢ) for each row, without the energy kernel's anchor."""
         shape, total = KERNELS[self.name], np.zeros(len(x))
@@ -101,10 +108,10 @@ class KernelTiles:
         unit = min(kernel.bandwidths)
         self.ratios = [(unit / bandwidth) ** 2 for bandwidth in kernel.bandwidths]
         self.distances = Distances(points, unit, self.shape.gain, self.shape.sharp, dtype, device)
-        self.points = self.distances.points
+        self.points, self.prepare = self.distances.points, self.distances.prepare
 
     def __call__(self, rows: Array) -> Array:
-        left, step = self.distances.prepare(rows), self._tile_rows(TILE_CELLS)
+        left, step = self.prepare(rows), self._tile_rows(TILE_CELLS)
         out = self.device.empty((len(left), len(self.points)), self.dtype)
         for start in range(0, len(left), step):
             self.tile(left[start : start + step], slice(None), out[start : start + step])
@@ -116,7 +123,7 @@ class KernelTiles:
 
     def sums(self, rows: Array, edges: Array) -> Array:
         """(runs, points) sums over the rows between each two edges. Only the sums leave the device."""
-        left, device, step = self.distances.prepare(rows), self.device, self._tile_rows(SUMMED_CELLS)
+        left, device, step = self.prepare(rows), self.device, self._tile_rows(SUMMED_CELLS)
         sums = device.zeros((len(edges) - 1, len(self.points)))
         out = device.empty((min(step, len(left)), len(self.points)), self.dtype)
         for some, runs, member in tiles(edges, step, self.dtype):

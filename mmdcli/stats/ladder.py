@@ -36,13 +36,13 @@ class Ladder(Saveable):
     @classmethod
     def at_median(cls, space: Array, points: int) -> Self:
         """One kernel at the median distance."""
-        median, _ = _distance_scale(space)
+        median, _ = distance_scale(space)
         return cls(median, 1, 0, space[:, :points].T.copy())
 
     @classmethod
     def down_to_neighbours(cls, space: Array, points: int) -> Self:
         """From below the median distance down to that of near neighbours."""
-        median, near = _distance_scale(space[:, : DISTANCE_ROWS // 2])
+        median, near = distance_scale(space[:, : DISTANCE_ROWS // 2])
         halvings = np.clip(np.rint(np.log2(4 * median / near) / (RUNGS - 1)), 1, MAX_HALVINGS)
         return cls(median / 2, RUNGS, int(halvings), space[:, :points].T.copy())
 
@@ -102,6 +102,10 @@ class Ladder(Saveable):
         kept = values > 1e-5 * values[-1]
         return vectors[:, kept] / np.sqrt(values[kept])
 
+    def nystrom_features(self, z: Array) -> Array:
+        """Those of single rows, of which `kernel_sums` and `whitening` give the sums."""
+        return np.maximum(self.kernel(z, self.points), 2.0**FLOOR) @ self.whitening
+
     def _climb(self, exponent: Array) -> Iterator[Array]:
         kernel = np.exp(exponent.clip(FLOOR * math.log(2), 0, out=exponent), out=exponent)
         yield kernel
@@ -113,7 +117,7 @@ class Ladder(Saveable):
                 yield kernel
 
 
-def _distance_scale(space: Array) -> tuple[float, float]:
+def distance_scale(space: Array) -> tuple[float, float]:
     """The median and first percentile of the positive squared distances."""
     squared = squared_distances(*[space[:, :DISTANCE_ROWS].T] * 2).ravel()
     squared.sort()

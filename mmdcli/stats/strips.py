@@ -1,4 +1,4 @@
-"""Walk the upper triangle of a kernel matrix in tiles, one strip of rows to a thread."""
+"""Walk a matrix of kernel values or of distances in tiles, one strip of rows to a thread."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -12,12 +12,14 @@ from threadpoolctl import ThreadpoolController
 
 from mmdcli.records import record
 from mmdcli.stats.device import CPU, Block, Device
+from mmdcli.stats.distances import Distances
+from mmdcli.stats.frame import Array
 from mmdcli.stats.kernels import KernelTiles
 
 CACHE_LINE = 64
 T = TypeVar("T")
 Strip = Iterator[tuple[slice, Block]]
-"""Columns and their tile. The first is the square on the diagonal. Each tile overwrites the last."""
+"""Columns and their tile. Each tile overwrites the last."""
 
 
 @record
@@ -50,31 +52,46 @@ def _aligned(cells: int, dtype: np.dtype, device: Device) -> Block:
     return raw[skip : skip + cells]
 
 
+def _cut(start: int, stop: int, step: int) -> list[slice]:
+    return [slice(i, min(i + step, stop)) for i in range(start, stop, step)]
+
+
 def map_strips(
-    kernel: KernelTiles, reduce: Callable[[slice, Strip], T], tiling: Tiling, shape: tuple[int, int]
+    matrix: KernelTiles | Distances,
+    reduce: Callable[[slice, Strip], T],
+    tiling: Tiling,
+    shape: tuple[int, int],
+    others: Array | None = None,
 ) -> Iterator[T]:
-    """`reduce(rows, tiles)` for each strip of the kernel's points against themselves, in order."""
-    (height, width), size = tiling.shape or shape, len(kernel.points)
+    """`reduce(rows, tiles)` for each strip of `others` against the matrix's points, in order.
+
+    Without `others`, the points meet themselves: a strip starts with its square on the diagonal.
+    """
+    (height, width), size = tiling.shape or shape, len(matrix.points)
+    length = size if others is None else len(others)
     stopped, local = threading.Event(), threading.local()
 
     def allocate() -> None:
         local.buffer = _aligned(
-            min(size, height) * min(size, max(height, width)), kernel.dtype, kernel.device
+            min(length, height) * min(size, max(height, width)), matrix.dtype, matrix.device
         )
 
     def tiles(rows: slice) -> Strip:
-        left, buffer = kernel.points[rows], local.buffer
-        for columns in [rows, *(slice(j, min(j + width, size)) for j in range(rows.stop, size, width))]:
+        if others is None:
+            left, pieces = matrix.points[rows], [rows, *_cut(rows.stop, size, width)]
+        else:
+            left, pieces = matrix.prepare(others[rows]), _cut(0, size, width)
+        for columns in pieces:
             if stopped.is_set():
                 raise CancelledError
-            out = buffer[: len(left) * (columns.stop - columns.start)].reshape(len(left), -1)
-            yield columns, kernel.tile(left, columns, out)
+            out = local.buffer[: len(left) * (columns.stop - columns.start)].reshape(len(left), -1)
+            yield columns, matrix.tile(left, columns, out)
 
-    strips = [slice(i, min(i + height, size)) for i in range(0, size, height)]
+    strips = _cut(0, length, height)
     with _blas().limit(limits=1), ThreadPoolExecutor(tiling.threads, initializer=allocate) as pool:
         try:
             for rows, result in zip(strips, pool.map(lambda r: reduce(r, tiles(r)), strips), strict=True):
-                tiling.progress(1 - (1 - rows.stop / size) ** 2)
+                tiling.progress(1 - (1 - rows.stop / length) ** (2 if others is None else 1))
                 yield result
         finally:  # on Ctrl-C, no thread goes past the tile that it is on
             stopped.set()

@@ -61,7 +61,7 @@ def test_refset_entries_are_the_mean_squared_witness_over_all_rows():
 def test_auto_names_the_method_that_it_chose():
     assert mmdcli.score(*TABLES).method == "exact"
     assert mmdcli.score(*np.random.default_rng(0).normal(size=(3, 21_000, 1))).method == "nystrom"
-    with pytest.raises(InputError, match="at most 600,000 rows in all, not 600,003; use --method nystrom"):
+    with pytest.raises(InputError, match="at most 600,000 rows in all, not 600,003; use --method auto"):
         mmdcli.score(*np.zeros((3, 200_001, 1)), method="exact")
 
 

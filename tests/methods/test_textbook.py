@@ -116,6 +116,7 @@ def test_auto_names_the_method_that_it_chose():
     exact, approximate = mmdcli.score(x, y), mmdcli.score(np.tile(x, (51, 1)), np.tile(y, (51, 1)))
     assert (exact.method, approximate.method) == ("exact", "nystrom")
     assert approximate.mmd2 == pytest.approx(exact.mmd2, rel=0.05)
+    assert approximate.mmd2_stderr < 0.01 * exact.mmd2
 
 
 def test_auto_leaves_exact_sooner_on_a_wide_table():
@@ -128,7 +129,7 @@ def test_auto_leaves_exact_sooner_on_a_wide_table():
 
 def test_exact_refuses_an_absurd_size():
     table = {"a": np.arange(150_000.0)}
-    with pytest.raises(mmdcli.InputError, match=r"at most 200,000 rows in all, not 300,000.*nystrom"):
+    with pytest.raises(mmdcli.InputError, match=r"at most 200,000 rows in all, not 300,000.*auto"):
         run(table, table)
 
 

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 from mmdcli.report import text
+from mmdcli.report.sections.statistic import estimate
 from mmdcli.report.sections.table import Grid, more
 from mmdcli.results.score import Score, ScoreMatrix
 
@@ -10,7 +11,10 @@ NEGATIVE = "An unbiased MMD² can fall below zero when the two are alike; the MM
 
 
 def score_title(result: Score) -> str:
-    return f"{result.quantity} = {text.number(result.mmd2, 6)}, MMD = {text.number(result.mmd, 6)}"
+    if result.value is not None:
+        deviation = f" ± {text.number(result.value_deviation, 2)}" if result.value_deviation else ""
+        return f"{result.metric.upper()} = {text.number(result.value, 6)}{deviation}"
+    return f"{result.quantity} = {estimate(result, 6)}, MMD = {text.number(result.mmd, 6)}"
 
 
 def matrix_title(result: ScoreMatrix) -> str:

@@ -16,6 +16,13 @@ def sigmas(bandwidth: Sequence[float]) -> str:
     return " / ".join(map(text.number, bandwidth))
 
 
+def estimate(result: Statistic, digits: int = 4) -> str:
+    """An MMD², with its standard error unless that is below 1% of it."""
+    error = result.mmd2_stderr or 0.0
+    stated = f" (approximation error {text.number(error, 2)})" if error > abs(result.mmd2) / 100 else ""
+    return text.number(result.mmd2, digits) + stated
+
+
 def method(result: Statistic | ScoreMatrix) -> str:
     """How an MMD² was computed."""
     parts = [f"{result.method} method", kernel(result.kernel, result.bandwidth), result.estimator]
@@ -24,6 +31,8 @@ def method(result: Statistic | ScoreMatrix) -> str:
         parts.append(text.count(result.size, "reference point"))
     if isinstance(result, Statistic) and result.select and result.weights:
         parts.append(f"{result.select} selection, {result.weights} weights")
+    if isinstance(result, ScoreMatrix) and result.matrix_stderr:
+        parts.append(f"standard errors up to {text.number(max(map(max, result.matrix_stderr)), 2)}")
     return ", ".join(parts)
 
 

@@ -9,6 +9,7 @@ from mmdcli.report.terminal import comparison, heatmap, jobs, summaries
 from mmdcli.report.terminal.screen import Screen
 from mmdcli.results.base import Result
 from mmdcli.results.comparison import Comparison
+from mmdcli.results.ranking import Ranking
 from mmdcli.results.refset import RefsetDescription
 from mmdcli.results.run import Run
 from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix
@@ -20,6 +21,7 @@ _VIEWS: dict[type, Callable[..., list[Text]]] = {
     Comparison: comparison.lines,
     Run: jobs.lines,
     Score: summaries.score,
+    Ranking: summaries.ranking,
     ScoreMatrix: heatmap.lines,
     BandwidthChoice: summaries.bandwidth,
     RefsetDescription: summaries.refset,

@@ -1,4 +1,4 @@
-"""The short views: a score, an error bound, a choice of bandwidth and a saved baseline."""
+"""The short views: a score, a ranking, an error bound, a choice of bandwidth and a saved baseline."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,13 @@ from mmdcli.report import sections, text
 from mmdcli.report.terminal.screen import GAP, Screen, pad, stack
 from mmdcli.results.base import Statistic
 from mmdcli.results.comparison import Comparison
+from mmdcli.results.ranking import Ranking
 from mmdcli.results.refset import RefsetDescription
 from mmdcli.results.score import BandwidthChoice, Score
 
 _SAVED_COLUMNS = 40
 _ALERTS = 10
+_RANKED = 50
 
 
 def score(result: Score, screen: Screen) -> list[Text]:
@@ -24,6 +26,19 @@ def score(result: Score, screen: Screen) -> list[Text]:
     if result.mmd2 < 0:
         head += screen.wrap(sections.NEGATIVE, "dim")
     return stack(head, bound(result, screen))
+
+
+def ranking(result: Ranking, screen: Screen) -> list[Text]:
+    head = screen.wrap(sections.ranking_title(result), "bold")
+    head += screen.wrap(sections.ranking_method(result), "dim")
+    *figures, columns = sections.ranking_tables(result, _RANKED)
+    remarks = sections.ranking_remarks(result, _RANKED)
+    return stack(
+        head,
+        *(screen.grid(table) + screen.wrap(table.note, "dim") for table in figures),
+        _wrapped(columns, screen),
+        [line for remark in remarks for line in screen.wrap(remark)],
+    )
 
 
 def bound(result: Statistic, screen: Screen) -> list[Text]:
@@ -93,13 +108,13 @@ def refset(result: RefsetDescription, screen: Screen) -> list[Text]:
         _listed(sections.log(result, _ALERTS), screen),
         _incidents(result, screen),
         _backtest(result, screen),
-        _rules(sections.saved_rules(result), screen),
-        _rules(sections.suggested_rules(result), screen),
+        _wrapped(sections.saved_rules(result), screen),
+        _wrapped(sections.suggested_rules(result), screen),
         screen.wrap(sections.refset_notice(result), "yellow"),
     )
 
 
-def _rules(table: sections.Grid, screen: Screen) -> list[Text]:
+def _wrapped(table: sections.Grid, screen: Screen) -> list[Text]:
     listed = [line for row in table.rows for line in screen.wrap(": ".join(row), lead=Text("  "))]
     return screen.wrap(table.title, "bold") + listed + screen.wrap(table.note, "dim") if listed else []
 

@@ -1,6 +1,6 @@
 """What the fused test permutes: the feature sums of single rows, or of bins of rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import cast
 
@@ -15,6 +15,11 @@ from mmdcli.stats.families.kernels import Local, Wide
 from mmdcli.stats.frame import Array, Frame
 from mmdcli.stats.kernels import Kernel
 from mmdcli.stats.permutation import batches, contrasts, row_labels
+from mmdcli.stats.remainder import Projection
+
+BLOCK_ROWS = (
+    640  # of both tables together, for the rest of MMD²: all blocks take a few hundredths of a second
+)
 
 
 @record
@@ -70,9 +75,40 @@ class Units:
         grain = 1 / float(np.bincount(self.current, self.counts).prod())
         return Splits(weights, sums, means, grain, self.features.schema, self.rows)
 
-    def statistic(self) -> tuple[float, Kernel, int | None]:
-        """What a result reports: the wide family's MMD² and kernel, and the local family's points."""
+    def statistic(
+        self, samples: Sequence[Frame], rng: np.random.Generator
+    ) -> tuple[float, Kernel, int | None, float | None]:
+        """What a result reports: the wide family's MMD² and kernel, the local family's points, and an error.
+
+        Bins hold only Nyström features. What those miss is estimated from the two tables' `samples`.
+        """
         splits = self._under(np.empty(0))
         wide, local = (cast(Wide, self.features.families[family.name]) for family in (Wide, Local))
         mmd2 = wide.mmd2(splits, self.counts / self.counts.mean(), self.current)
-        return mmd2, wide.kernel, len(local.points) or None
+        if self.rows is not None:
+            return mmd2, wide.kernel, None, None
+        coordinates = self.features.coordinates
+        projection = Projection(
+            lambda frame: coordinates.encode(frame).ranked.T,
+            wide.kernel,
+            wide.nystrom_features,
+            len(wide.points),
+            coordinates.dtype,
+        )
+        rows = np.bincount(self.current, self.counts)
+        matrix, errors = projection.completed(
+            mmd2 * (1 - np.eye(2)), samples, rows, "unbiased", BLOCK_ROWS, rng
+        )
+        error = np.hypot(errors[0, 1], self._binning_error(splits.sums[wide.name] @ wide.whitening))
+        return float(matrix[0, 1]), wide.kernel, len(local.points) or None, float(error)
+
+    def _binning_error(self, features: Array) -> float:
+        """What the features' MMD² loses with the pairs inside a bin, and with the rows that were not read."""
+        shares, means, noises = self.counts / self.counts.mean(), [], []
+        for side in (~self.current, self.current):
+            means.append(features[side].sum(axis=0) / shares[side].sum())
+            noises.append((features[side] - np.outer(shares[side], means[-1])) / shares[side].sum())
+        noise, read = np.concatenate(noises), 1 / self.features.stride
+        of_rows = 4 * np.sum((noise @ (means[0] - means[1])) ** 2)
+        of_pairs = 2 * np.sum(np.sum(noise**2, axis=1) ** 2)
+        return float(np.sqrt(of_rows * (1 - read) + of_pairs))
