@@ -17,6 +17,7 @@ _EXPORTS = {
     "api.changing": "change_refset",
     "results.comparison": "Comparison ColumnResult FamilyResult RuleResult Witness",
     "results.score": "Score ScoreMatrix BandwidthChoice",
+    "results.ranking": "Ranking Ranked Copying",
     "results.refset": "RefsetDescription",
     "results.sameness": "Equivalence BoundedEffect Copies",
     "results.base": "Ignored Bound",

@@ -78,6 +78,10 @@ def _judge(
             sides = Opened(inputs, inputs.datasets[0].summary, settings)
         checks = check_rules(sides.inputs, settings, sides.saved)
         verdict, result = _compared(sides, settings)
+        if settings.holdout is not None:
+            from mmdcli.api.holdout import check_copying, with_copying
+
+            result = with_copying(result, *check_copying(sides, settings, runner))
     changed, result = None, with_rules(result, checks)
     if sides.visit:
         from mmdcli.api.gate import concluded

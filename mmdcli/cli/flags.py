@@ -67,7 +67,7 @@ class Delivery:
         "test score bandwidth",
         "Draw the top columns and the witness in a .png or .svg file. Needs the plot extra.",
         helps={
-            "score": "Draw the matrix as a heat map in a .png or .svg file. Needs the plot extra.",
+            "score": "Draw the matrix or the ranking in a .png or .svg file. Needs the plot extra.",
             "bandwidth": "Draw the sweep in a .png or .svg file. Needs the plot extra.",
         },
     )

@@ -42,7 +42,8 @@ def carry_out(
         ):
             options["threads"] = most
         flags = Delivery(**{name: FLAGS[name].parse(values[name]) for name in values if name not in OPTIONS})
-        check_outputs(command.name, inputs, flags)
+        tables = [str(options[name]) for name in options if OPTIONS[name].value.is_table]
+        check_outputs(command.name, [*inputs, *tables], flags)
         if "label" in given and "prometheus" not in (flags.format, *map(format_for, flags.output)):
             raise InputError("--label is for Prometheus; add -o FILE.prom or --format prometheus")
         with ProgressBar(enabled=not flags.quiet) as bar, runtime_warnings_hidden():

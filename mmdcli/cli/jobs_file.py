@@ -46,8 +46,8 @@ class JobTable:
         except InputError as error:
             raise error.at(self.file) from error
         own["output"] = self.outputs
-        if "plot" in own:
-            own["plot"] = self._placed(own["plot"])
+        for key in own.keys() & {"plot", "holdout"}:
+            own[key] = self._placed(own[key], may_be_glob=key == "holdout")
         of_tests = {key: v for key, v in self.shared.get("test", {}).items() if key not in OF_ONE_TEST}
         of_run = {key: v for key, v in self.shared.get("run", {}).items() if reaches_jobs(key)}
         return {"": self.shared[""], "test": overridden(of_tests | of_run, own)}

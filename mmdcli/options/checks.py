@@ -18,6 +18,7 @@ def resolve(command: str, options: Mapping[str, Any]) -> Settings:
             _check_name(command, name)
     given = {name: OPTIONS[name].parse(value) for name, value in options.items() if value is not None}
     settings = Settings(**_defaults(command, given) | given, given=frozenset(given))
+    _check_ranking(command, settings)
     _check_method(command, settings)
     _check_kernel(command, settings)
     _check_level(settings)
@@ -77,12 +78,36 @@ def _defaults(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
     method = method_for(command, given)
     # Ten permutations beyond the critical value. `_check_level` refuses an alpha that is out of reach.
     enough = math.ceil(min(10 / given.get("alpha", defaults["alpha"]), MAX_PERMUTATIONS)) - 1
+    if (metric := given.get("metric", "mmd")) != "mmd":
+        defaults["estimator"] = "unbiased" if metric == "kid" else "biased"
+    elif "against" in given:
+        defaults |= {"estimator": "unbiased", "scale": "standard", "precision": "float32"}
     return defaults | {
         "method": method,
         "estimator": METHODS[method].estimator or defaults["estimator"],
         "precision": "float32" if method == "fused" else defaults["precision"],
         "permutations": max(defaults["permutations"], enough),
     }
+
+
+def _check_ranking(command: str, settings: Settings) -> None:
+    ranks, published = "against" in settings.given, settings.metric != "mmd"
+    if command == "score" and "holdout" in settings.given and not ranks:
+        raise InputError("--holdout needs the training table too; give that with --against")
+    if not (ranks or published):
+        return
+    refused = {"size", "select", "weights", "target_error"}
+    refused |= {"kernel", "bandwidth", "scale", "estimator"} if published else set()
+    refused |= {"baseline_where", "current_where"} if ranks else set()
+    usual = {"method": ("auto", "exact"), "device": ("cpu",), "by": (None, "file")}
+    odd = [
+        f"{flag(name)} {getattr(settings, name)}"
+        for name in usual
+        if getattr(settings, name) not in usual[name]
+    ]
+    for given in [*map(flag, sorted(settings.given & refused)), *odd]:
+        mode = f"--metric {settings.metric}" if published else "--against"
+        raise InputError(f"{given} does not apply with {mode}; drop one of them")
 
 
 def _check_method(command: str, settings: Settings) -> None:

@@ -49,7 +49,7 @@ class Option:
 
     def parse(self, value: Any) -> Any:
         try:
-            return self.value.parse(native(value))
+            return self.value.parse(value if self.value.is_table else native(value))
         except ValueError as error:
             raise InputError(f"{self.flags[0]} must be {error}, not {value!r}") from None
 

@@ -73,6 +73,14 @@ class Settings:
         "test",
         "Fail if more than this share of the current rows, from 0 to 1, are copies of baseline rows.",
     )
+    holdout: Any = verdict(
+        None,
+        values.TABLE,
+        "test score",
+        "Real rows that the generator of CURRENT never saw. Fail if it copied rows of BASELINE.",
+        helps={"score": "With --against: real rows that the generators never saw, to test each for copying."},
+        reported="never",  # it is an input
+    )
 
     rule: tuple[str, ...] = rules(
         (),
@@ -185,13 +193,23 @@ class Settings:
         None, EXPRESSION, "test score bandwidth", "The same, for the second input alone."
     )
 
+    against: Any = statistic(
+        None,
+        values.TABLE,
+        "score",
+        "Rank the inputs by their distance from this table, the real data.",
+        reported="never",
+    )
+    metric: str = statistic(
+        "mmd", choice("mmd", "kid", "cmmd"), "score", "{choices}. The last two are as published, for vectors."
+    )
     tune: bool = statistic(False, SWITCH, "bandwidth", "Pick the σ that best tells the two inputs apart.")
     method: str = statistic(
         "fused",
         choice(*METHODS),
         "test score",
-        "{choices}. auto is exact while that is quick, else nystrom. Without --method, the flags below pick "
-        "one that honours them.",
+        "{choices}. auto is exact while that is quick, else an estimate with a standard error. Without "
+        "--method, the flags below pick one that honours them.",
         defaults={"score": "auto", "bandwidth": "exact", "build": "refset"},
         lacks={"score": [name for name, method in METHODS.items() if not method.scores]},
         reported="always",

@@ -19,6 +19,7 @@ class Value(NamedTuple):
         None  # makes one value of a repeated flag's; None forbids that
     )
     plain: Callable[[Any], Any] = lambda value: value  # back to JSON that `parse` accepts
+    is_table: bool = False  # an input, which may be an array
 
 
 def either(words: Iterable[str]) -> str:
@@ -94,6 +95,10 @@ def checked(holds: Callable[[Any], Any], wanted: str, metavar: str | None, accep
 
 def _is_name(value: Any) -> bool:
     return isinstance(value, str | int | float) and not isinstance(value, bool)
+
+
+def _is_table(value: Any) -> bool:
+    return value != "" if isinstance(value, str) else not isinstance(value, int | float | bytes)
 
 
 def _name(value: Any) -> str:
@@ -217,6 +222,7 @@ SHARE = Value(_share, "X", float)
 TOLERANCES = Value(_tolerances, "X", float | str | Mapping[str, float], gather=",".join, plain=dict)
 RENAMES = Value(_renames, "OLD=NEW", str | Mapping[str, str], gather=",".join, plain=dict)
 REASON = checked(lambda value: isinstance(value, str), "text", "TEXT")
+TABLE = checked(_is_table, "a table: a path, a DataFrame or an array", "FILE", object)._replace(is_table=True)
 DELIMITER = Value(_delimiter, "CHAR")
 DECIMAL = checked(lambda value: value in (".", ","), "'.' or ','", "CHAR")
 ENCODING = Value(_encoding, "NAME")

@@ -99,7 +99,7 @@ def _table_case(result: Comparison) -> _Case:
 
 
 def _asked_cases(result: Comparison) -> list[_Case]:
-    """One for --same-within and one for --max-overlap."""
+    """One each for --same-within, --max-overlap and --holdout."""
 
     def said(rule: str, briefly: str) -> list[str]:
         reason = [result.reason] if result.rule == rule else []
@@ -116,4 +116,7 @@ def _asked_cases(result: Comparison) -> list[_Case]:
     if result.copies and result.copies.limit is not None:
         lines = said("overlap", f"the overlap is {text.percent(result.overlap)}")
         cases.append(_Case("(overlap)", "failure" if result.overlap_exceeded else None, lines))
+    if result.copying:
+        lines = [f.message for f in result.findings if f.kind == "copying"] or ["no copying found"]
+        cases.append(_Case("(copying)", "failure" if result.copying.found else None, lines))
     return cases

@@ -67,6 +67,7 @@ class Statistic:
     """An MMD² and how it was computed."""
 
     mmd2: float
+    mmd2_stderr: float | None = None  # where it is an estimate: of its distance from the exact figure
     method: str
     kernel: str
     bandwidth: tuple[float, ...]

@@ -6,6 +6,7 @@ from typing import ClassVar
 from mmdcli.findings import Finding
 from mmdcli.records import record
 from mmdcli.results.base import Muted, Result, Sides, Statistic, Watched
+from mmdcli.results.ranking import Copying
 from mmdcli.results.sameness import Copies, Equivalence
 
 
@@ -192,7 +193,7 @@ class SuggestedCommand:
 class Comparison(Statistic, Result):
     command: ClassVar[str] = "test"
     drift: bool
-    rule: str  # what decided: p_value, tolerance, limits, check, schema, rule, sameness or overlap
+    rule: str  # what decided: p_value, tolerance, limits, check, schema, rule, sameness, overlap or copying
     reason: str  # the same, as one sentence with figures
     p_value: float
     alpha: float
@@ -222,6 +223,7 @@ class Comparison(Statistic, Result):
     equivalence: Equivalence | None = None
     overlap: float = 0.0  # the share of current rows that are copies of baseline rows
     copies: Copies | None = None
+    copying: Copying | None = None  # under --holdout
     muted: tuple[Muted, ...] = ()
     commands: tuple[SuggestedCommand, ...] = ()
     recorded: tuple[str, ...] = ()  # the periods under which the baseline holds this batch
@@ -229,6 +231,7 @@ class Comparison(Statistic, Result):
 
     def __post_init__(self) -> None:
         failed = self.drift or self.sameness not in (None, "same") or self.overlap_exceeded
+        failed = failed or bool(self.copying and self.copying.found)
         object.__setattr__(self, "passed", not failed)
 
     @property

@@ -8,6 +8,7 @@ from mmdcli.report import heat, sections, text
 from mmdcli.report.html import charts
 from mmdcli.results.base import Result
 from mmdcli.results.comparison import Comparison
+from mmdcli.results.ranking import Ranking
 from mmdcli.results.refset import RefsetDescription
 from mmdcli.results.run import Run
 from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix
@@ -19,6 +20,7 @@ _TEMPLATES = {
     Comparison: "test.html",
     Run: "run.html",
     Score: "score.html",
+    Ranking: "ranking.html",
     ScoreMatrix: "matrix.html",
     BandwidthChoice: "bandwidth.html",
     RefsetDescription: "refset.html",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from mmdcli.records import record
 from mmdcli.report import text
 from mmdcli.results.comparison import Band, Witness
+from mmdcli.results.ranking import Ranked
 from mmdcli.results.score import BandwidthChoice
 
 LEFT, RIGHT, TOP, BOTTOM = 64.0, 410.0, 10.0, 250.0  # of the plotting area, in a view of 430 × 300
@@ -40,6 +41,25 @@ def sweep(result: BandwidthChoice, figure: str) -> Chart:
         [(x(math.log(point.bandwidth)), text.number(point.bandwidth, 2)) for point in labelled],
         y_ticks,
         [(x(math.log(p.bandwidth)), y(getattr(p, figure)), p.bandwidth in result.bandwidth) for p in points],
+    )
+
+
+@record
+class RankingChart(Chart):
+    """A point's value is 1 if its input copies real rows."""
+
+    intervals: list[tuple[float, float]]  # top and bottom
+
+
+def ranking(entries: Sequence[tuple[str, Ranked]]) -> RankingChart:
+    y, y_ticks = _axis([0.0, *(end for _, entry in entries for end in entry.interval)], BOTTOM, TOP)
+    xs = [LEFT + (RIGHT - LEFT) * (i + 0.5) / len(entries) for i in range(len(entries))]
+    labelled = range(0, len(entries), math.ceil(len(entries) / 6))
+    return RankingChart(
+        [(xs[i], text.shorten(entries[i][0], 58 // len(labelled))) for i in labelled],
+        y_ticks,
+        [(x, y(e.mmd2), float(e.copied is not None)) for x, (_, e) in zip(xs, entries, strict=True)],
+        [(y(e.interval[1]), y(e.interval[0])) for _, e in entries],
     )
 
 

@@ -19,6 +19,13 @@ from mmdcli.report.sections.comparison import (
 )
 from mmdcli.report.sections.jobs import job_findings, job_reason, job_state, jobs, jobs_title, worst_first
 from mmdcli.report.sections.operating import commands, log, mutes
+from mmdcli.report.sections.ranking import (
+    ranking_axis,
+    ranking_method,
+    ranking_remarks,
+    ranking_tables,
+    ranking_title,
+)
 from mmdcli.report.sections.refset import (
     backtest,
     incidents,
@@ -32,6 +39,6 @@ from mmdcli.report.sections.run import compared, filtered, ignored, inputs, left
 from mmdcli.report.sections.sameness import effect_bounds, effect_name, equivalence
 from mmdcli.report.sections.score import NEGATIVE, blocks, extremes, matrix, matrix_title, score_title
 from mmdcli.report.sections.segments import labels, more_labels, target, where_tables
-from mmdcli.report.sections.statistic import bound, method, quantity
+from mmdcli.report.sections.statistic import bound, estimate, method, quantity
 from mmdcli.report.sections.table import Grid, more
 from mmdcli.report.sections.timeline import periods, recent, traces, when

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from mmdcli.findings import Finding
 from mmdcli.report import text
 from mmdcli.report.sections.rules import rules_held
+from mmdcli.report.sections.statistic import estimate
 from mmdcli.report.sections.table import Grid
 from mmdcli.results.comparison import ColumnResult, Comparison, Region, Witness
 
@@ -18,6 +19,7 @@ RULES = {
     "rule": "a rule",
     "sameness": "the equivalence test",
     "overlap": "the overlap",
+    "copying": "the copying test",
 }
 EFFECT = "Effect is the share of rows that moved, from 0 to 1. P-values allow for the number of columns."
 
@@ -25,6 +27,8 @@ EFFECT = "Effect is the share of rows that moved, from 0 to 1. P-values allow fo
 def verdict(result: Comparison) -> str:
     if result.rule == "overlap":
         return "Too much overlap"
+    if result.rule == "copying":
+        return "Copying"
     if result.sameness and result.rule == "sameness":
         return result.sameness.capitalize()
     return "Drift" if result.drift else "No drift"
@@ -54,8 +58,9 @@ def overruled(result: Comparison) -> str:
 def figures(result: Comparison) -> str:
     # Where the p-value had a part in the verdict, the reason has just given it.
     p = "" if result.rule in ("p_value", "tolerance") else f"p = {text.p_value(result.p_value)}, "
-    statistic = f"{result.quantity} = {text.number(result.mmd2)}"
-    return f"{p}{statistic}, {result.method} method, seed {result.seed}{rules_held(result)}"
+    copying = ", no copying found" if result.copying and not result.copying.found else ""
+    statistic = f"{result.quantity} = {estimate(result)}"
+    return f"{p}{statistic}, {result.method} method, seed {result.seed}{rules_held(result)}{copying}"
 
 
 def columns(shown: Sequence[ColumnResult]) -> Grid:
