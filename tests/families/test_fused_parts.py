@@ -88,7 +88,7 @@ def test_the_reported_mmd2_is_the_unbiased_one_on_normal_scores():
     xx, yy, xy = (
         np.nanmean(gram[a][:, b]) for a, b in [(~current,) * 2, (current,) * 2, (current, ~current)]
     )
-    assert Units.of_rows(features, pooled, current, rng).statistic()[0] == pytest.approx(
+    assert Units.of_rows(features, pooled, current, rng).statistic([], rng)[0] == pytest.approx(
         xx + yy - 2 * xy, rel=0.03
     )
 

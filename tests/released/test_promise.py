@@ -14,6 +14,13 @@ MORE_FAMILIES = r"columns\.p_value|families\.p_value"
 WITHOUT_LIMITS = r"columns\.drift|families\.drift"
 NEWER_GATE = r"rule|(columns|families)\.(limit|drift)|families\.effect|backtest\.(drift|columns)"
 
+# These were the MMD² of Nyström features alone. The first two are of the same rows, and now agree.
+CORRECTED_MMD2 = {
+    "test bins.refset orders_moved.parquet --json": 0.03863591,
+    "test format2_bins.refset orders_moved.parquet --json": 0.03861535,
+    "test format2_operated.refset next_heavy_delivery.csv --json": -0.00215039,
+}
+
 
 def free_values(name, released):
     result, free = released["json"] or {}, [WORDING, MORE_FAMILIES]
@@ -37,6 +44,8 @@ def folder(tmp_path_factory):
 def test_a_released_script_gets_its_answer(name, folder, monkeypatch):
     monkeypatch.chdir(folder)
     released = RECORDED[name]
+    if name in CORRECTED_MMD2:
+        released = released | {"json": released["json"] | {"mmd2": CORRECTED_MMD2[name]}}
     assert list(differences(released, answer(SCRIPTS[name]), free_values(name, released))) == []
 
 

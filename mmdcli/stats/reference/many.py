@@ -7,7 +7,6 @@ from threadpoolctl import threadpool_limits
 
 from mmdcli.stats.frame import Array
 from mmdcli.stats.kernels import Kernel
-from mmdcli.stats.reference.nystrom import kernel_diagonal
 from mmdcli.stats.strips import Tiling
 
 POINTS_A_STRIP = 256
@@ -47,4 +46,4 @@ def exact_gaps(z: Array, rows: Array, kernel: Kernel, dtype: str, tiling: Tiling
     products = (products + products.T) / np.outer(rows, rows)
     own = np.diag(products)
     biased = np.maximum(np.add.outer(own, own) - 2 * products, 0)
-    return biased, (np.bincount(owner, kernel_diagonal(kernel, z)) / rows - own) / np.maximum(rows - 1, 1)
+    return biased, (np.bincount(owner, kernel.diagonal(z)) / rows - own) / np.maximum(rows - 1, 1)

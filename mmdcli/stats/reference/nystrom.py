@@ -6,7 +6,7 @@ from mmdcli.records import record
 from mmdcli.stats.bandwidth import median_bandwidth
 from mmdcli.stats.encoding import Encoder
 from mmdcli.stats.frame import Array, Frame
-from mmdcli.stats.kernels import KERNELS, Kernel
+from mmdcli.stats.kernels import Kernel
 from mmdcli.stats.reference.fit import candidate_rows
 from mmdcli.stats.reference.options import PointOptions
 from mmdcli.stats.seeds import generator
@@ -25,12 +25,15 @@ class Landmarks:
     whitening: Array  # L⁻ᵀ for k(R, R) = L·Lᵀ, so that φ(x) = k(x, R)·whitening has φ(x)·φ(y) ≈ k(x, y)
     captured: float  # share of the rows' variance in the kernel's feature space that φ keeps
 
+    def features(self, z: Array) -> Array:
+        return self.kernel(z, self.points) @ self.whitening
+
     def mean_variance(self, sample: Frame, rows: int) -> float:
         """The total variance of a table's mean φ, from a uniform sample of its `rows`.
 
         The unbiased MMD² is the biased one less this for each table.
         """
-        features = self.kernel(self.encoder(sample.take(slice(SPREAD_ROWS))), self.points) @ self.whitening
+        features = self.features(self.encoder(sample.take(slice(SPREAD_ROWS))))
         return float(features.var(axis=0, ddof=1).sum() / rows) if len(features) > 1 else 0.0
 
 
@@ -56,7 +59,7 @@ def pivoted_cholesky(
     Randomly pivoted Cholesky (Chen, Epperly, Tropp and Webber, 2022): a row is drawn in proportion to its
     unexplained diagonal. Proposals come in blocks, for one matrix product each, and rejection corrects them.
     """
-    unexplained = kernel_diagonal(kernel, z)
+    unexplained = kernel.diagonal(z)
     floor, columns = smallest * unexplained, kernel.against(z)
     factor = np.zeros((min(size, len(z)), len(z)))
     pivots: list[int] = []
@@ -73,11 +76,3 @@ def pivoted_cholesky(
                 unexplained[unexplained <= floor] = 0
                 pivots.append(row)
     return np.array(pivots, int), factor[: len(pivots)], unexplained
-
-
-def kernel_diagonal(kernel: Kernel, z: Array) -> Array:
-    """k(x, x) for each row."""
-    if not KERNELS[kernel.name].anchored:
-        return np.ones(len(z))
-    blocks = (z[start : start + 128] for start in range(0, len(z), 128))
-    return np.concatenate([np.diag(kernel(block, block)) for block in blocks])
