@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import TypeVar
 
+from mmdcli.api.beside import load_beside
 from mmdcli.api.opened import Opened
-from mmdcli.api.unjudged import load_beside
 from mmdcli.errors import InputError
 from mmdcli.facts import Draft, Fact
 from mmdcli.findings import Finding

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from mmdcli.api.beside import load_beside, named
 from mmdcli.api.reading import open_runner
-from mmdcli.api.unjudged import load_beside, load_tables, named
+from mmdcli.api.unjudged import load_tables
 from mmdcli.explain.candidates import copied_share, furthest
 from mmdcli.facts import draft
 from mmdcli.methods.base import MethodOptions

@@ -8,7 +8,7 @@ from mmdcli.stats.distances import Distances
 from mmdcli.stats.frame import Array
 from mmdcli.stats.strips import ONE_THREAD, Strip, Tiling, map_strips
 
-TILE = (512, 512)
+TILE, SEARCH_TILE = (512, 512), (256, 1_024)
 
 
 def distances_to(points: Array) -> Distances:
@@ -33,14 +33,17 @@ class Smallest:
 
 def nearest(rows: Array, searched: Distances, count: int, tiling: Tiling = ONE_THREAD) -> tuple[Array, Array]:
     """Each row's nearest point, the first of equals, and its squared distances to the `count` nearest."""
-    smallest = Smallest(len(rows), min(count, len(searched.points)), searched.dtype)
+    count = min(count, len(searched.points))
 
-    def search(own: slice, tiles: Strip) -> Array:
-        best = np.zeros(own.stop - own.start, int)
+    def search(own: slice, tiles: Strip) -> tuple[Array, Array]:
+        each, places, squares = np.arange(own.stop - own.start), [], []
         for columns, tile in tiles:
-            closer = tile.min(axis=1) < smallest.values[own, 0]
-            best[closer] = columns.start + tile[closer].argmin(axis=1)
-            smallest.add(own, tile)
-        return best
+            for _ in range(count):  # for so few, quicker than a partition
+                best = tile.argmin(axis=1)
+                places.append(columns.start + best)
+                squares.append(tile[each, best])
+                tile[each, best] = np.inf
+        return np.array(places)[np.argmin(squares, axis=0), each], np.sort(squares, axis=0)[:count].T
 
-    return np.concatenate(list(map_strips(searched, search, tiling, TILE, rows))), smallest.values
+    places, squares = zip(*map_strips(searched, search, tiling, SEARCH_TILE, rows), strict=True)
+    return np.concatenate(places), np.concatenate(squares)

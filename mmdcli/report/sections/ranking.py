@@ -49,7 +49,8 @@ def _copies(entry: Ranked, result: Ranking) -> str:
     share = text.percent(entry.copied or 0)
     said = f"{_short(entry, result)}: about {share} of rows copy real ones, exactly or nearly"
     if not (entry.copying and entry.copying.found):
-        return f"{said}, which flatters its score." + ("" if result.holdout else " Test that with --holdout.")
+        doubt = "The holdout does not confirm that." if result.holdout else "Test that with --holdout."
+        return f"{said}, which flatters its score. {doubt}"
     pairs = closest([(pair.row, pair.training_row) for pair in entry.copying.pairs])
     return f"{said} (p = {entry.copying.p_value:.2g}), which flatters its score: {pairs}."
 

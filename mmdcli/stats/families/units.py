@@ -17,9 +17,7 @@ from mmdcli.stats.kernels import Kernel
 from mmdcli.stats.permutation import batches, contrasts, row_labels
 from mmdcli.stats.remainder import Projection
 
-BLOCK_ROWS = (
-    640  # of both tables together, for the rest of MMD²: all blocks take a few hundredths of a second
-)
+BLOCK_ROWS = 640  # of both tables together; all blocks take a few hundredths of a second
 
 
 @record
