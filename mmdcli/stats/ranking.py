@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmdcli.records import record
-from mmdcli.stats.distances import PRECISIONS, Distances, squared_distances
+from mmdcli.stats.distances import CHUNK_CELLS, PRECISIONS, Distances, squared_distances
 from mmdcli.stats.frame import Array
 from mmdcli.stats.kernels import KERNELS
 from mmdcli.stats.ladder import DISTANCE_ROWS, distance_scale
@@ -58,11 +58,14 @@ class Mixture:
 
     def __call__(self, squares: Array, rows: Array, columns: Array) -> Array:
         shape, floor = KERNELS[self.name], PRECISIONS[squares.dtype.name].floor
-        total, term = np.zeros_like(squares), np.empty_like(squares)
-        for bandwidth, weight in zip(self.bandwidths, self.weights, strict=True):
-            shape.apply(np, np.multiply(squares, shape.gain / bandwidth**2, out=term), floor)
-            total += np.multiply(term, weight, out=term)
-        return total
+        gains = (shape.gain / np.square(self.bandwidths)).astype(squares.dtype)[:, None]
+        clamp = floor if np.abs(gains).max() * squares.max() > -floor else None
+        weights, flat = np.array(self.weights, squares.dtype), squares.ravel()
+        values = np.empty_like(flat)
+        for some in (slice(start, start + CHUNK_CELLS) for start in range(0, len(flat), CHUNK_CELLS)):
+            shape.apply(np, terms := gains * flat[some], clamp)
+            np.matmul(weights, terms, out=values[some])
+        return values.reshape(squares.shape)
 
 
 def _noise(gram: Array) -> float:
