@@ -18,12 +18,14 @@ WITHOUT_LIMITS = r"columns\.drift|families\.drift"
 NEWER_GATE = (
     r"rule|(columns|families)\.(limit|drift)|families\.effect|backtest\.(drift|columns)|detectable_effect"
 )
-# Differences that the changelog announces, by how each begins.
-ANNOUNCED = (
-    *(
-        f"json.findings.figures.{key} is gone" for key in ("of", "holds", "shares")
-    ),  # of a watched column's blanks
-)
+# The blanks of a watched column now have the figures of any other column's, as the changelog announces.
+ANNOUNCED = tuple(f"json.findings.figures.{key} is gone" for key in ("of", "holds", "shares"))
+# These were the MMD² of Nyström features alone. The first two are of the same rows, and now agree.
+CORRECTED_MMD2 = {
+    "test bins.refset orders_moved.parquet --json": 0.03863591,
+    "test format2_bins.refset orders_moved.parquet --json": 0.03861535,
+    "test format2_operated.refset next_heavy_delivery.csv --json": -0.00215039,
+}
 
 
 def free_values(name, released):
@@ -52,6 +54,8 @@ def folder(tmp_path_factory):
 def test_a_released_script_gets_its_answer(name, folder, monkeypatch):
     monkeypatch.chdir(folder)
     released = RECORDED[name]
+    if name in CORRECTED_MMD2:
+        released = released | {"json": released["json"] | {"mmd2": CORRECTED_MMD2[name]}}
     found = differences(released, answer(SCRIPTS[name]), free_values(name, released))
     assert [one for one in found if not one.startswith(ANNOUNCED)] == []
 
