@@ -8,7 +8,7 @@ class SourceKind(NamedTuple):
     """An opener takes a `File`, `ReadOptions` and `Sizes`, and gives a `Table`, a list of them, or None."""
 
     title: str
-    opener: str | None  # module:function below mmdcli.columns, imported on first use. None: it is refused
+    opener: str | None  # module:function below mmdcli.sources, imported on first use. None: it is refused
     magic: bytes | None = None  # a regular expression for how such a file begins
     suffixes: tuple[str, ...] = ()  # a folder's files are read only if they have one of these
     schemes: tuple[str, ...] = ()  # the opener gets such a URI whole, as `File.path`
@@ -25,39 +25,35 @@ TEXT = SourceKind(
     suffixes=("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat"),
 )
 # An encrypted file has a length after its mark, which tells it from a header such as PARENT.
-PARQUET = SourceKind(
-    "Parquet", "sources.parquet:open_parquet", rb"PAR1\x15|PARE...\0", (".parquet", ".parq", ".pq")
-)
+PARQUET = SourceKind("Parquet", "parquet:open_parquet", rb"PAR1\x15|PARE...\0", (".parquet", ".parq", ".pq"))
 JSON_LINES = SourceKind(
     "JSON Lines",
-    "sources.json_lines:open_json_lines",
+    "json_lines:open_json_lines",
     rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*(?:"|\}\s)',
     (".jsonl", ".ndjson", ".json"),
 )
-POSTGRES = SourceKind("PostgreSQL", "sources.postgres:open_postgres", schemes=("postgresql", "postgres"))
-DELTA = SourceKind("a Delta Lake table", "sources.delta:open_delta", marker="_delta_log/*")
-ICEBERG = SourceKind("an Iceberg table", "sources.iceberg:open_iceberg", marker="metadata/*.metadata.json*")
+POSTGRES = SourceKind("PostgreSQL", "postgres:open_postgres", schemes=("postgresql", "postgres"))
+DELTA = SourceKind("a Delta Lake table", "delta:open_delta", marker="_delta_log/*")
+ICEBERG = SourceKind("an Iceberg table", "iceberg:open_iceberg", marker="metadata/*.metadata.json*")
 KINDS = (
     PARQUET,
     JSON_LINES,
     SourceKind(
         "an Arrow file",
-        "sources.arrow_ipc:open_arrow",
+        "arrow_ipc:open_arrow",
         rb"ARROW1|FEA1|\xff{4}",
         (".arrow", ".arrows", ".feather", ".ipc"),
     ),
-    SourceKind("a NumPy file", "sources.npy:open_npy", rb"\x93NUMPY", (".npy",)),
-    SourceKind(
-        "an Excel workbook", "sources.excel:open_excel", rb"PK\x03\x04", (".xlsx", ".xlsm"), has_parts=True
-    ),
+    SourceKind("a NumPy file", "npy:open_npy", rb"\x93NUMPY", (".npy",)),
+    SourceKind("an Excel workbook", "excel:open_excel", rb"PK\x03\x04", (".xlsx", ".xlsm"), has_parts=True),
     SourceKind(
         "SQLite",
-        "sources.sqlite:open_sqlite",
+        "sqlite:open_sqlite",
         rb"SQLite format 3\0",
         (".db", ".sqlite", ".sqlite3"),
         has_parts=True,
     ),
-    SourceKind("DuckDB", "sources.duckdb:open_duckdb", rb".{8}DUCK.{0,7}\0", (".duckdb",), has_parts=True),
+    SourceKind("DuckDB", "duckdb:open_duckdb", rb".{8}DUCK.{0,7}\0", (".duckdb",), has_parts=True),
     POSTGRES,
     DELTA,
     ICEBERG,

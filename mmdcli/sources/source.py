@@ -173,7 +173,7 @@ def _open_file(options: ReadOptions, sizes: Sizes, file: File) -> list[Table]:
         )
     if file.part is not None and not kind.has_parts:
         raise InputError(f"{file.name}: this file is {kind.title} and holds one table. Leave out the # part")
-    opened = pkgutil.resolve_name(f"mmdcli.columns.{kind.opener}")(file, options, sizes)
+    opened = pkgutil.resolve_name(f"mmdcli.sources.{kind.opener}")(file, options, sizes)
     return opened if isinstance(opened, list) else [opened] * (opened is not None)
 
 
