@@ -1,6 +1,5 @@
 """Check rules and keys in a pass of their own, over every row of just the columns that they name."""
 
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
@@ -60,7 +59,7 @@ class RuleChecker:
                 tests[i] = partial(_rule_tally, check, Filter(nodes[i], columns))
             elif check.absent is None:
                 counters[i] = KeyCounter(self.pieces[0].sizes.key_bytes // len(rules.key))
-                tests[i] = partial(_key_tally, check, counters[i], threading.Lock())
+                tests[i] = partial(_key_tally, check, counters[i])
         found = [check for check, _ in checks]
         wanted = tuple(dict.fromkeys(name for i in tests for name in found[i].columns))
         for i, tally in self._tallies(wanted, tests, self.runner.local if counters else self.runner).items():
@@ -156,14 +155,10 @@ def _rule_tally(check: Checked, rule: Filter, block: _Placed, cells: Mapping[str
     return RuleCount(len(block), int(fails.sum()), undecided, block.examples(check.columns, fails))
 
 
-def _key_tally(
-    check: Checked, counter: KeyCounter, lock: threading.Lock, block: _Placed, cells: Mapping[str, Cells]
-) -> RuleCount:
+def _key_tally(check: Checked, counter: KeyCounter, block: _Placed, cells: Mapping[str, Cells]) -> RuleCount:
     columns = [cells[name] for name in check.columns]
     missing = reduce(or_, (column.missing() for column in columns))
-    keys = Keys.of(columns, np.flatnonzero(~missing), block.places)
-    with lock:
-        counter.add(keys)
+    counter.add(Keys.of(columns, np.flatnonzero(~missing), block.places))
     return RuleCount(len(block), 0, int(missing.sum()), block.examples(check.columns, missing))
 
 
