@@ -8,6 +8,7 @@ from mmdcli.api.reading import Loaded
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
 from mmdcli.options import Settings
+from mmdcli.stats.paired import Matched
 from mmdcli.stats.rules import Checked, Rules
 from mmdcli.verdict.rules import rule_findings
 
@@ -19,6 +20,24 @@ def check_rules(inputs: Loaded, settings: Settings, saved: Saved | None = None) 
     """The saved rules and the given ones, over the last input."""
     kept = _kept(saved, settings)
     return inputs.check(kept + settings.pick(Rules), kept)
+
+
+def match_rows(inputs: Loaded, settings: Settings) -> Matched:
+    """Pair two tables' rows by the first key that both have, and find the groups that they share."""
+    sides, wants_groups = inputs.stored, settings.group is not None and settings.max_overlap is not None
+    matched = Matched(unpaired="saved" if settings.key else None)
+    if len(sides) == 2 and (settings.key or wants_groups):
+        from mmdcli.columns.pairing.passes import match
+
+        chosen = [*inputs.schema.names, *(name for one in inputs.mismatches for name in one.columns)]
+        chosen += [reason.columns[0] for reason in inputs.left_out if reason.kind != "ignored.slices"]
+        matched = match(sides, settings.key, chosen, settings.group if wants_groups else None)
+    if settings.same_within == 0 and matched.pairing is None:
+        raise InputError(
+            "--same-within 0 asks that every row is equal, so it needs two tables and a --key that tells "
+            "the rows of both apart; without those, give a margin such as 0.1"
+        )
+    return matched
 
 
 def rules_to_save(
