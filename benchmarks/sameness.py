@@ -102,7 +102,7 @@ def answers(name: str, rows: int, effect: float, trials: int) -> list[str]:
         old, new = (Summary.of(case(rng, rows, moved), rng) for moved in (0.0, effect))
         margins = np.full(len(old.schema.names), MARGIN)
         overall = MARGIN if "wide" in kinds else 0.0  # which spares the joint bounds
-        effects = bounded_effects(old, new, (rows, rows), margins, overall, 0.05)
+        effects = bounded_effects(old, new, (rows, rows), margins, overall, 0.05, old.schema.names)
         each = {e.answer for e in effects if e.kind in kinds} or {"same"}
         found.append(next(answer for answer in ("different", "inconclusive", "same") if answer in each))
     return found

@@ -8,7 +8,7 @@ from mmdcli.results.base import Sides
 class BoundedEffect:
     """An effect with its confidence bounds, under --same-within."""
 
-    kind: str  # column, pair, or one of the two joint effects: wide and local
+    kind: str  # column, pair, a joint effect (wide or local), or rows: those that are lost, added or changed
     columns: tuple[str, ...]
     effect: float
     lower: float
@@ -16,6 +16,7 @@ class BoundedEffect:
     margin: float
     answer: str  # same, different or inconclusive
     unpooled_upper: float | None = None  # of labels: the upper bound with each rare label counted by itself
+    aspect: str | None = None  # of a column, if not its values: form, whole (numbers), weekday or clock
 
 
 @record
@@ -39,3 +40,23 @@ class Copies:
     near: float | None  # near copies; None where they were not looked for
     near_by_chance: float | None
     repeated: Sides  # the share of each table's rows that repeat an earlier row of it
+    exceeded: bool = False  # the limit, beyond chance
+    group: str | None = None  # the column of --group, where `overlap` is of rows whose group the baseline has
+
+
+@record
+class PairedColumn:
+    name: str
+    changed: int
+
+
+@record
+class Paired:
+    """With --key in both tables. Exact counts of rows."""
+
+    key: tuple[str, ...]
+    rows: int  # that have a partner
+    only_baseline: int
+    only_current: int
+    changed: int  # pairs that differ in some column
+    columns: tuple[PairedColumn, ...]  # all but the key's, most changed first

@@ -1,25 +1,28 @@
 """Confidence bounds on the effects of columns, of pairs and of all columns together."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from statistics import NormalDist
 
 import numpy as np
 
 from mmdcli.records import record
-from mmdcli.stats.effects import column_gaps
+from mmdcli.stats.effects import column_gaps, standardised
 from mmdcli.stats.frame import Array, Frame
 from mmdcli.stats.gaps import Gaps
-from mmdcli.stats.joint import joint_gaps
+from mmdcli.stats.joint import coordinates, joint_gaps
+from mmdcli.stats.modes import modes_bound
 from mmdcli.stats.rare import one_by_one
-from mmdcli.stats.relations import MAX_PAIRS, Pair, relations, strongest_pairs
+from mmdcli.stats.relations import MAX_PAIRS, Pair, relations
 from mmdcli.stats.summary import Summary
+from mmdcli.stats.watch import Watch
 
 FINE_CUTS = 2_048  # a coarser grid would cut off the edges of a narrow range, and understate the gap
 FOLDS = 10  # of the jackknife
 T_OVER_Z = 1.1  # allows for the noise in a standard error from so few folds
-CROWDED = 100  # labels
+SCREENED_ROWS = 4_096  # on which every pair of a wide table is measured
+ORDERED = ("length", "item_count", "item_values")  # the measures of a watched column whose levels are numbers
 BINOMIAL = 0.95  # of a normal variable's mean deviation, that a cell of few rows has at least
 
 
@@ -56,6 +59,10 @@ class Precision:
         """How far chance may pull a gap down, with half a row for the steps that counts take."""
         return self.upper_z * self.error + 0.5 / min(self.independent)
 
+    def over_modes(self, points: Array) -> float:
+        """Of both samples' rows."""
+        return modes_bound(points, self.sampled[0], self.upper_z, self.inflation)
+
 
 def independent_rows(summary: Summary, copies: float, used: int) -> float:
     """What `used` rows are worth, if a row occurs `copies` times in the table, or moves with its group."""
@@ -72,16 +79,21 @@ def column_bounds(
     """In the order of the schema's names; and each label column's upper bound with no label pooled.
 
     An effect pools the rare labels, among which a change can hide. So the bound counts them one by one,
-    unless they are an open-ended set, and neither they nor the effect show a sign of change.
+    unless they are an open-ended set, and neither they nor the effect show a sign of change. A vector's
+    effect looks along one direction, so its bound also counts the rows in small neighbourhoods.
     """
     schema = baseline.schema
     steps = min(FINE_CUTS, max(precision.sampled))
     over_cells = np.array([schema.kinds[name] == "categorical" for name in schema.names])
     dimensions = np.array([0] * (len(schema.names) - len(schema.widths)) + list(schema.widths))
     found = _gap_bounds(column_gaps(baseline, current, steps), over_cells, dimensions, precision)
-    unpooled = {}
+    unpooled, z = {}, precision.upper_z * precision.inflation
+    for i, *sides in zip(
+        np.flatnonzero(dimensions), baseline.sample.vectors, current.sample.vectors, strict=True
+    ):
+        found.upper[i] = max(found.upper[i], precision.over_modes(standardised(np.vstack(sides))))
     for column, i in enumerate(np.flatnonzero(over_cells)):
-        z, moved = precision.upper_z * precision.inflation, bool(found.lower[i] > 0)
+        moved = bool(found.lower[i] > 0)
         unpooled[schema.names[i]], found.upper[i] = one_by_one(
             baseline, current, column, found.upper[i], z, moved
         )
@@ -91,33 +103,55 @@ def column_bounds(
 def joint_bounds(baseline: Frame, current: Frame, precision: Precision) -> Bounds:
     """In the order of `joint.JOINT`."""
     gaps = joint_gaps(baseline, current, max(precision.sampled), distinct=True)
-    return _gap_bounds(gaps, np.array([False, True]), np.array([baseline.schema.width, 0]), precision)
+    found = _gap_bounds(gaps, np.array([False, True]), np.array([baseline.schema.width, 0]), precision)
+    found.upper[1] = max(found.upper[1], precision.over_modes(coordinates(baseline, current)))
+    return found
 
 
-def candidate_pairs(baseline: Frame, current: Frame) -> list[Pair]:
-    """Every pair of a narrow table. Of a wide one, those that are closest on either side."""
+def watch_bounds(old: Watch, new: Watch, precision: Precision) -> Bounds:
+    """Of the rows that lack a value, or that have any one level of a measure, or a range of its levels."""
+    growing = ("length", "leading_zeros") if "counts up" in old.traits | new.traits else ()
+    filled = [1 - watch.missing / watch.rows for watch in (old, new)]
+    gap, levels = abs(filled[0] - filled[1]), 1
+    for measure in old.tallies.keys() & new.tallies.keys() - set(growing):
+        tallies, ordered = (old.tallies[measure], new.tallies[measure]), measure.startswith(ORDERED)
+        names = sorted({*tallies[0].counts, *tallies[1].counts}, key=float if ordered else str)
+        before, after = (
+            np.array([0, *(tally.counts.get(name, 0) for name in names)]) * share / max(tally.rows, 1)
+            for tally, share in zip(tallies, filled, strict=True)
+        )
+        own = np.ptp(np.cumsum(after - before)) if ordered else np.abs(after - before).max()
+        gap, levels = max(gap, float(own)), levels + len(names)
+    lower = gap - (precision.lower_z + math.sqrt(2 * math.log(levels))) * precision.error
+    return Bounds(*np.clip([[gap], [lower], [gap + precision.reach]], 0, 1))
+
+
+def candidate_pairs(baseline: Frame, current: Frame, among: Collection[str]) -> list[Pair]:
+    """The pairs with a column `among` these. Of very many, those that may have moved most."""
     names = baseline.schema.numeric + baseline.schema.categorical
-    if math.comb(len(names), 2) <= MAX_PAIRS:
-        return list(combinations(names, 2))
-    return list(dict.fromkeys(strongest_pairs(baseline) + strongest_pairs(current)))
+    pairs = [(a, b) for a, b in combinations(names, 2) if a in among or b in among]
+    if len(pairs) <= MAX_PAIRS:
+        return pairs
+    before, after = (relations(side, pairs, SCREENED_ROWS) for side in (baseline, current))
+    reach = np.nan_to_num(np.abs(after.value - before.value) + np.hypot(before.error, after.error))
+    shared = np.fmax(*(_filled_together(side.take(slice(256)), pairs) for side in (baseline, current)))
+    return [pairs[i] for i in np.argsort(-np.minimum(reach / 2, shared + 0.05), kind="stable")[:MAX_PAIRS]]
 
 
 def pair_bounds(
-    baseline: Frame, current: Frame, margins: Mapping[Pair, float], precision: Precision
+    baseline: Frame, current: Frame, margins: Mapping[Pair, float], open_ended: set[str], precision: Precision
 ) -> tuple[list[Pair], Bounds]:
     """The pairs that could have moved by their margin, and bounds on half the change in their relation."""
     pairs, limits, sides = list(margins), np.array(list(margins.values())), (baseline, current)
     before, after = (relations(side, pairs, len(side)) for side in sides)
     # A label's relation is never negative, so it must be twice the margin on one side to move by the margin.
-    # With very many labels a weak one is mostly noise, and could not be bounded at any row count in reach.
     signed = np.array([set(pair) <= set(baseline.schema.numeric) for pair in pairs], bool)
-    crowded = {
-        n
-        for n, c in zip(baseline.schema.categorical, baseline.labels, strict=True)
-        if len(c.counts()) > CROWDED
-    }
-    doubt = 2 * np.array([not crowded.isdisjoint(pair) for pair in pairs])
-    strongest = np.fmax(before.value - doubt * before.error, after.value - doubt * after.error)
+    # Its error is mostly that of its square. Open-ended labels are bounded by their forms, and only a clear
+    # tie of their own is judged here.
+    z = np.where([open_ended.isdisjoint(pair) for pair in pairs], math.sqrt(precision.upper_z), -2)
+    strongest = np.fmax(before.value + z * before.error, after.value + z * after.error) / np.where(
+        z > 0, 2, 1
+    )
     kept = np.isfinite(before.value + after.value) & (signed | (strongest >= limits))
     pairs, limits = [pair for pair, keep in zip(pairs, kept, strict=True) if keep], limits[kept]
     errors = [

@@ -24,7 +24,7 @@ def joint_gaps(baseline: Frame, current: Frame, most: int | None = None, distinc
     """
     m = min(len(current), most or rows_to_rank(baseline.schema.width))
     n = min(len(baseline), most or min(rows_to_rank(baseline.schema.width), max(256, 2 * m)))
-    points = _coordinates(baseline.take(slice(n)), current.take(slice(m)))
+    points = coordinates(baseline.take(slice(n)), current.take(slice(m)))
     cells = max(1, min(CELLS, n // 10, m // 10))
     if distinct:
         head = points[: min(n, 8 * CELLS)]
@@ -39,7 +39,7 @@ def joint_gaps(baseline: Frame, current: Frame, most: int | None = None, distinc
     )
 
 
-def _coordinates(baseline: Frame, current: Frame) -> Array:
+def coordinates(baseline: Frame, current: Frame) -> Array:
     """Both samples' rows as (rows, d), in which every column has about the same weight."""
     parts = [np.nan_to_num(own_ranks(np.hstack([baseline.numbers, current.numbers]))).T * np.sqrt(12)]
     parts += map(indicators, baseline.labels, current.labels)

@@ -11,7 +11,7 @@ from mmdcli.stats.summary import Summary
 from mmdcli.stats.watch import EVERY_HASH, Contents, Distinct
 
 COMMON = 3  # drawn rows with one hash, from which on that row is counted apart from the others
-SURE = 4.0  # standard errors
+SURE, LIKELY = 4.0, 3.0  # standard errors
 GLANCED_ROWS = 16_384  # of each sample, in which even tables of millions of rows show some that they share
 
 
@@ -61,6 +61,22 @@ def surely_above(share: float, rows: int, chance: float, chance_rows: int) -> bo
     """On the arcsine scale, where a share's error depends on its rows alone. Matches come in twos."""
     error = math.sqrt(1 / max(rows, 1) + 2 / max(chance_rows, 1)) / 2
     return math.asin(math.sqrt(share)) - math.asin(math.sqrt(chance)) > SURE * error
+
+
+def exceeds(overlap: Overlap, limit: float, baseline_rows: int) -> bool:
+    """More than `limit` of the rows are copies beyond chance, and more than chance itself may be off by."""
+    chance = overlap.by_chance
+    error = math.sqrt(chance * (1 - chance) * (1 / max(overlap.checked, 1) + 2 / baseline_rows))
+    return overlap.share - chance > max(limit, LIKELY * error)
+
+
+def share_of_groups(baseline: Summary, current: Summary, group: str) -> float | None:
+    """Of the current rows, those whose group the baseline has, from the sample of groups that each keeps."""
+    old, new = (getattr(side.profile.watched.get(group), "distinct", None) for side in (baseline, current))
+    if old is None or new is None:
+        return None
+    new = new.below(old.largest)
+    return float(new.counts[old.count(new.hashes) > 0].sum() / max(new.counts.sum(), 1))
 
 
 def scaled_up(share: float, chance: float, searched: float) -> float:

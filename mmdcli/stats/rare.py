@@ -30,18 +30,34 @@ def one_by_one(
     _, before, after = aligned_counts(old, new)
     n, m = int(before.sum()) + old_missing, int(after.sum()) + new_missing
     rare = ~common_labels(before + after, n, m)
-    whole, score = _variation(np.append(before, old_missing), np.append(after, new_missing), n, m, z)
-    within, _ = _variation(before[rare], after[rare], n, m, z)
-    common, common_score = _variation(before[~rare], after[~rare], n, m, z)  # which the rare ones would drown
+    whole, score = variation_bound(np.append(before, old_missing), np.append(after, new_missing), n, m, z)
+    within, _ = variation_bound(before[rare], after[rare], n, m, z)
+    common, common_score = variation_bound(
+        before[~rare], after[~rare], n, m, z
+    )  # which the rare ones would drown
     upper, rows = min(1.0, max(pooled, min(whole, pooled + within))), before + after
-    closed = np.count_nonzero(rows == 1) <= OPEN_ENDED * (n + m)
-    if closed or moved or max(score, common_score) > SIGN:
+    if _is_closed(rows, n + m) or moved or max(score, common_score) > SIGN:
         return OneByOne(upper, upper)
     share = float(rows[~rare].sum() / rows.sum())
     return OneByOne(upper, min(upper, max(pooled, common / share)) if share >= TELLING else pooled)
 
 
-def _variation(before: Array, after: Array, n: int, m: int, z: float) -> tuple[float, float]:
+def open_ended(baseline: Summary, current: Summary) -> set[str]:
+    """The columns in which so many rows have a label of their own that no sample could bound each label."""
+    found = set()
+    for column, name in enumerate(baseline.schema.categorical):
+        (old, old_missing), (new, new_missing) = label_counts(baseline, column), label_counts(current, column)
+        rows = np.add(*aligned_counts(old, new)[1:])
+        if not _is_closed(rows, int(rows.sum()) + old_missing + new_missing):
+            found.add(name)
+    return found
+
+
+def _is_closed(rows: Array, total: int) -> bool:
+    return bool(np.count_nonzero(rows == 1) <= OPEN_ENDED * total)
+
+
+def variation_bound(before: Array, after: Array, n: int, m: int, z: float) -> tuple[float, float]:
     """An upper bound on these labels' part of the total variation, and the z-score of there being any.
 
     That part is Σ w|t|, with w a label's share of all rows and t its tilt towards one table. By the

@@ -7,13 +7,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mmdcli.facts import Fact, fact
+from mmdcli.findings import Finding
 from mmdcli.results.base import Statistic
 from mmdcli.stats.bounds import independent_rows
+from mmdcli.stats.paired import Matched
 from mmdcli.stats.repeats import repeated_rows
 from mmdcli.stats.summary import Summary
 from mmdcli.verdict.copies import Copied, judge_copies
 from mmdcli.verdict.decide import Verdict
 from mmdcli.verdict.detectable import detectable_effect
+from mmdcli.verdict.paired import paired_counts, paired_findings, paired_notes
 from mmdcli.verdict.thresholds import Thresholds
 
 if TYPE_CHECKING:
@@ -36,21 +39,32 @@ def assure(
     statistic: Statistic,
     thresholds: Thresholds,
     routine: bool,
+    matched: Matched = Matched(),  # noqa: B008
 ) -> Assurance:
-    """The verdict after --same-within and --max-overlap, with the notes that go under it."""
-    copied = judge_copies(baseline, current, thresholds, routine)
-    repeating = thresholds.same_within or (max(copied.overlap.repeated) > REPEATED and not verdict.drift)
-    copies = repeated_rows(baseline, current) if repeating else {}
-    notes, warnings = list(copied.notes), []
-    fields: dict[str, Any] = {"overlap": copied.overlap.share, "copies": copied.copies}
+    """The verdict after --key, --same-within and --max-overlap, with the notes that go under it."""
+    margin, pairing = thresholds.same_within, matched.pairing
+    meant = bool(pairing and margin is not None and thresholds.max_overlap is None)  # that rows are copies
+    copied = judge_copies(
+        baseline, current, Thresholds() if meant else thresholds, routine, matched.in_groups
+    )
+    weak = max(copied.overlap.repeated) > REPEATED and not verdict.drift
+    copies = repeated_rows(baseline, current) if (weak if margin is None else not pairing) else {}
+    notes, warnings = [*(() if meant else copied.notes), *paired_notes(matched, margin is not None)], []
+    fields: dict[str, Any] = {"overlap": copied.share, "copies": copied.copies}
+    fields["paired"] = pairing and paired_counts(pairing)
     passed = not verdict.drift
+    of_pairs = paired_findings(pairing) if pairing and (pairing.rows or margin is not None) else []
 
-    if thresholds.same_within:
-        from mmdcli.verdict.sameness import prove_sameness
+    if margin is not None:
+        from mmdcli.verdict.sameness import sameness_of_pairs, sameness_of_samples
 
-        faults = _faults(verdict, baseline.schema.names, copied, thresholds.same_within)
-        found = prove_sameness(baseline, current, copies, verdict, faults, thresholds)
-        verdict, passed = _with_sameness(verdict, found), found.answer == "same"
+        if pairing:
+            found = sameness_of_pairs(pairing, of_pairs, verdict, thresholds)
+            of_pairs = _to_blame(of_pairs, found)
+        else:
+            faults = _faults(verdict, baseline.schema.names, copied, margin)
+            found = sameness_of_samples(baseline, current, copies, verdict, faults, thresholds)
+        verdict, passed = _with_sameness(verdict, found, of_pairs), found.answer == "same"
         fields |= {"sameness": found.answer, "equivalence": found.equivalence}
         notes += _pooled_labels(found) if passed else []
     elif not verdict.drift:
@@ -64,10 +78,11 @@ def assure(
         if effect >= WEAK and not any(limits):  # a limit is there to let changes pass
             units = round(min(n, m))
             warnings.append(fact("weak_test", effect=effect, rows=units, method=statistic.method))
-    if not verdict.drift:
+    verdict = replace(verdict, findings=(*of_pairs, *verdict.findings))
+    if not verdict.drift and not meant:
         warnings += copied.warnings
     if copied.too_many and passed:
-        notes += [verdict.reason] if thresholds.same_within else []
+        notes += [verdict.reason] if margin is not None else []
         verdict = replace(verdict, rule="overlap", reason=copied.too_many)
     fields["notes"] = tuple(note for note in notes if note != verdict.reason)
     return Assurance(verdict, fields, tuple(warnings))
@@ -84,19 +99,36 @@ def _faults(verdict: Verdict, tested: Sequence[str], copied: Copied, margin: flo
 
 
 def _pooled_labels(found: Sameness) -> list[Fact]:
-    loose = [e for e in found.equivalence.effects if (e.unpooled_upper or 0) >= e.margin and e.margin < 1]
+    loose = [e for e in found.equivalence.effects if e.margin <= (e.unpooled_upper or -1) and e.margin < 1]
     return [fact("rare_labels", *e.columns, upper=e.unpooled_upper) for e in loose[:3]]
 
 
-def _with_sameness(verdict: Verdict, found: Sameness) -> Verdict:
+def _to_blame(findings: Sequence[Finding], found: Sameness) -> list[Finding]:
+    """Where too many rows differ, each way in which they do counts, unless it has a wider margin."""
+    rows, *columns = found.equivalence.effects
+    counts = {
+        e.columns: e.answer == "different" for e in columns if e.answer != "same" or e.margin > rows.margin
+    }
+    return [replace(one, drift=counts.get(one.columns, rows.answer == "different")) for one in findings]
+
+
+def _with_sameness(verdict: Verdict, found: Sameness, of_pairs: Sequence[Finding]) -> Verdict:
+    """Only equal rows are `same` in spite of drift, and they leave no column to blame."""
+    blamed, stands = [one for one in of_pairs if one.drift], found.answer != "same"
     moved = {e.columns[0] for e in found.equivalence.effects if e.kind == "column" and e.lower > e.margin}
-    columns = (replace(column, drift=column.drift or column.name in moved) for column in verdict.columns)
-    unseen = found.answer == "different" and not verdict.drift  # by the ordinary test
+    moved |= {one.columns[0] for one in blamed if one.kind == "paired.changed"}
+    columns = (replace(c, drift=stands and (c.drift or c.name in moved)) for c in verdict.columns)
+    findings = tuple(one if stands else replace(one, drift=False) for one in verdict.findings)
+    if found.answer == "different" and not verdict.drift and not blamed:  # the ordinary test did not see it
+        reason = found.reason
+        own = Finding(reason.kind, reason.columns, reason.figures, reason.examples, drift=True)
+        findings = (replace(own, effect=reason.figures.get("effect")), *findings)
     return replace(
         verdict,
-        findings=(replace(found.reason, drift=True),) * unseen + verdict.findings,
-        drift=verdict.drift or found.answer == "different",
+        findings=findings,
+        drift=stands and (verdict.drift or found.answer == "different"),
         rule="sameness",
         reason=found.reason,
         columns=tuple(sorted(columns, key=lambda column: not column.drift)),
+        watched=tuple(replace(w, drift=stands and (w.drift or w.name in moved)) for w in verdict.watched),
     )

@@ -5,11 +5,18 @@ from mmdcli.report.sections.table import Grid, more
 from mmdcli.results.comparison import Comparison
 from mmdcli.results.sameness import BoundedEffect
 
-JOINT = {"wide": "all columns, along one direction", "local": "all columns, by neighbourhood"}
+ASPECTS = {"form": "form", "whole": "whole numbers", "weekday": "weekday", "clock": "time of day"}
+NAMELESS = {
+    "wide": "all columns, along one direction",
+    "local": "all columns, by neighbourhood",
+    "pair": "pairs of columns",
+    "rows": "rows lost, added or changed",
+}
 
 
 def effect_name(effect: BoundedEffect) -> str:
-    return " and ".join(effect.columns) if effect.columns else JOINT[effect.kind]
+    name = " and ".join(effect.columns) if effect.columns else NAMELESS[effect.kind]
+    return f"{name} ({ASPECTS[effect.aspect]})" if effect.aspect else name
 
 
 def effect_bounds(effect: BoundedEffect) -> str:
@@ -25,3 +32,18 @@ def equivalence(result: Comparison, most: int) -> Grid:
     ]
     headers = ("what", "effect", "at least", "at most", "margin", "answer")
     return Grid("Bounds on the effects", headers, rows, "<>>>><", more(len(effects) - most, "effect"))
+
+
+def paired(result: Comparison, most: int) -> Grid:
+    if not (found := result.paired):
+        return Grid("", (), [], "")
+    changed = [column for column in found.columns if column.changed]
+    counts = [
+        ("paired and equal", found.rows - found.changed),
+        ("paired and changed", found.changed),
+        *((f"changed in {column.name}", column.changed) for column in changed[:most]),
+        ("only in the baseline", found.only_baseline),
+        ("only in the current table", found.only_current),
+    ]
+    rows, title = [(what, f"{count:,}") for what, count in counts], f"Rows by {', '.join(found.key)}"
+    return Grid(title, ("what", "rows"), rows, "<>", more(len(changed) - most, "changed column"))
