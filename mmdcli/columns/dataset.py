@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mmdcli.columns.stored import Stored
 from mmdcli.facts import Fact
 from mmdcli.records import record
 from mmdcli.sources.execution.runner import Job, Runner, ThreadRunner, merged
@@ -71,3 +72,4 @@ class Inputs:
     mismatches: tuple[Fact, ...] = ()  # columns on one side only, or of two kinds; they count as drift
     # Reads the last input again, to check rules; the second argument is those of them that were saved.
     check: Callable[[Rules, Rules], tuple[Checked, ...]] = field(default=lambda rules, saved: (), repr=False)
+    stored: tuple[Stored, ...] = field(default=(), repr=False)  # for a pass over two inputs together

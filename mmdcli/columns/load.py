@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from mmdcli.columns.arrays import load_arrays
 from mmdcli.columns.dataset import Inputs
+from mmdcli.columns.stored import Stored
 from mmdcli.errors import InputError
 from mmdcli.sources.execution.runner import Runner, ThreadRunner
 from mmdcli.sources.names import MAX_COLUMNS
@@ -47,7 +48,8 @@ def load(
     *others, last = loader.sources
     expected = [*(like.schema.names if like else ()), *left_out, *(n for s in others for n in s.columns)]
     rows = RuleChecker(last, loader.pieces[-1], loader.runners[-1], expected)
-    return replace(loader.load(), check=rows.check)
+    stored = tuple(map(Stored, loader.sources, loader.pieces, loader.runners))
+    return replace(loader.load(), check=rows.check, stored=stored)
 
 
 @contextmanager

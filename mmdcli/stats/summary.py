@@ -34,6 +34,7 @@ class Profile:
     watched: Mapping[str, Watch] = field(default_factory=dict)
     copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
     contents: Contents | None = None  # a refset with periods has none
+    drawn: Frame | None = None  # the watched columns of a few uniform rows, as written; never saved
 
     @staticmethod
     def of(frame: Frame) -> "Profile":
@@ -108,6 +109,7 @@ class Summary:
                 profile.watched,
                 profile.copies,
                 profile.contents,
+                profile.drawn,
             ),
         )
 
