@@ -7,7 +7,7 @@ from mmdcli.api import places
 from mmdcli.api.opened import Opened
 from mmdcli.api.questions import questions_on
 from mmdcli.api.reading import load, open_runner
-from mmdcli.api.rules import check_rules
+from mmdcli.api.rules import check_rules, match_rows
 from mmdcli.api.timeline import follow, period_tests, sharing_alpha
 from mmdcli.errors import InputError
 from mmdcli.explain.cautions import empty_columns, too_few, unscaled
@@ -98,7 +98,7 @@ def _compared(sides: Opened, settings: Settings) -> tuple[Verdict, Draft[Compari
     verdict = decide(before, new.summary, evidence, history, inputs.mismatches, thresholds, sides.arrival)
     verdict, shown, timeline = follow(before, new, verdict, tests, history, settings)
     verdict, assurance, cautions = assure(
-        before, new.summary, verdict, statistic, thresholds, history is not None
+        before, new.summary, verdict, statistic, thresholds, history is not None, match_rows(inputs, settings)
     )
     explanation = explain(before, shown, verdict, settings.seed, settings.group is not None, answers)
     if history is None and not verdict.drift:  # why the p-value may have missed a change

@@ -185,7 +185,9 @@ def _worst_first(
             return False, max([-1, *larger, *(rank[name] for name in moved.intersection(finding.columns))]), 4
         counts = finding.drift or finding.kind == "joint" or not moved.isdisjoint(finding.columns)
         aside = not finding.drift and finding in verdict.findings
-        if "elsewhere" in finding.figures:  # a segment accounts for the column's other findings
+        if finding.topic == "paired":  # exact, and with examples
+            within = -2
+        elif "elsewhere" in finding.figures:  # a segment accounts for the column's other findings
             within = -1
         elif finding.topic in ("unit", "constant"):  # a change of unit is the cause of the range finding
             within = 0

@@ -129,12 +129,12 @@ def _check_level(settings: Settings) -> None:
 
 
 def _check_combinations(command: str, settings: Settings) -> None:
-    if settings.same_within and "*" in dict(settings.tolerance):
+    if settings.same_within is not None and "*" in dict(settings.tolerance):
         raise InputError(
             "--same-within is the overall tolerance too; drop --tolerance, or give it as COLUMN=X for a "
             "column's own margin"
         )
-    if settings.same_within and "sensitivity" in settings.given:
+    if settings.same_within is not None and "sensitivity" in settings.given:
         raise InputError("--same-within does not use learnt limits; drop --sensitivity")
     if command == "build" and settings.by is None:
         for name in sorted(settings.given & {"keep", "sensitivity"}):
@@ -143,7 +143,7 @@ def _check_combinations(command: str, settings: Settings) -> None:
             )
     if command == "test" and settings.keep and not settings.update:
         raise InputError("--keep applies when the batch is recorded; add --update")
-    if settings.update and settings.same_within:
+    if settings.update and settings.same_within is not None:
         raise InputError(
             "--update records what the learnt limits judge, and --same-within sets them aside; drop one"
         )

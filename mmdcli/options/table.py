@@ -63,15 +63,17 @@ class Settings:
     )
     same_within: float | None = verdict(
         None,
-        values.between(0, 1, "an effect size between 0 and 1, such as 0.1", "X"),
+        values.MARGIN,
         "test",
-        "Pass only if every effect is shown to be below X. Too few rows to tell is a failure too.",
+        "Pass only if every effect is shown to be below X. With --key: if at most this share of rows is "
+        "lost, added or changed.",
     )
     max_overlap: float | None = verdict(
         None,
         values.SHARE,
         "test",
-        "Fail if more than this share of the current rows, from 0 to 1, are copies of baseline rows.",
+        "Fail if more than this share of the current rows, beyond chance, are copies of baseline rows. "
+        "With --group: have a group that the baseline has.",
     )
 
     rule: tuple[str, ...] = rules(
@@ -88,7 +90,8 @@ class Settings:
         (),
         values.KEYS,
         "test build update",
-        "Fail unless these columns are present in every current row, and unique taken together.",
+        "Fail unless these columns are present in every current row, and unique taken together. They also "
+        "pair the rows of two tables.",
         helps=dict.fromkeys(
             ("build", "update"),
             "Save this key: columns that are present in every row, and unique taken together.",

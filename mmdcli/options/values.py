@@ -148,6 +148,12 @@ def _share(value: Any) -> float:
     return float(value)
 
 
+def _margin(value: Any) -> float:
+    if not 0 <= _float(value) < 1:
+        raise ValueError("an effect size between 0 and 1, such as 0.1")
+    return float(value)
+
+
 def _tolerances(value: Any) -> tuple[tuple[str, float], ...]:
     pairs = list(value.items()) if isinstance(value, Mapping) else list(map(_named_effect, items_of(value)))
     if value == "" or not all(str(name).strip() and 0 <= _float(effect) <= 1 for name, effect in pairs):
@@ -214,6 +220,7 @@ KEYS = Value(
 ADDRESS = EXPRESSION._replace(metavar="ADDRESS", choices=("local",))
 BANDWIDTHS = Value(_bandwidths, "SIGMA", str | float | Iterable[float], plain=lambda b: list(b) or "median")
 SHARE = Value(_share, "X", float)
+MARGIN = Value(_margin, "X", float)
 TOLERANCES = Value(_tolerances, "X", float | str | Mapping[str, float], gather=",".join, plain=dict)
 RENAMES = Value(_renames, "OLD=NEW", str | Mapping[str, str], gather=",".join, plain=dict)
 REASON = checked(lambda value: isinstance(value, str), "text", "TEXT")

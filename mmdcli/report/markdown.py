@@ -60,6 +60,7 @@ def _comparison(result: Comparison) -> list[str]:
         *(f"{purpose}\n\n    {line}" for purpose, line in sections.commands(result)),
         *_table(sections.periods(result, _MOST)),
         *_table(sections.rules(result)),
+        *_table(sections.paired(result, _MOST)),
         *_table(sections.equivalence(result, _MOST)),
         *(block for table in sections.where_tables(result, _MOST) for block in _table(table)),
         *_table(sections.columns(result.columns[:_MOST])),

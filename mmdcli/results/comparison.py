@@ -6,7 +6,7 @@ from typing import ClassVar
 from mmdcli.findings import Finding
 from mmdcli.records import record
 from mmdcli.results.base import Muted, Result, Sides, Statistic, Watched
-from mmdcli.results.sameness import Copies, Equivalence
+from mmdcli.results.sameness import Copies, Equivalence, Paired
 
 
 @record
@@ -222,6 +222,7 @@ class Comparison(Statistic, Result):
     equivalence: Equivalence | None = None
     overlap: float = 0.0  # the share of current rows that are copies of baseline rows
     copies: Copies | None = None
+    paired: Paired | None = None  # with --key in both tables
     muted: tuple[Muted, ...] = ()
     commands: tuple[SuggestedCommand, ...] = ()
     recorded: tuple[str, ...] = ()  # the periods under which the baseline holds this batch
@@ -234,4 +235,4 @@ class Comparison(Statistic, Result):
     @property
     def overlap_exceeded(self) -> bool:
         """More rows are copies than --max-overlap allows."""
-        return bool(self.copies and self.copies.limit is not None and self.overlap > self.copies.limit)
+        return bool(self.copies and self.copies.exceeded)

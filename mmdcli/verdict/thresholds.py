@@ -21,5 +21,5 @@ class Thresholds:
 
     def with_margin(self) -> "Thresholds":
         """The margin of --same-within is the overall tolerance too."""
-        margin = (("*", self.same_within),) if self.same_within else ()
+        margin = (("*", self.same_within),) if self.same_within is not None else ()
         return replace(self, tolerance=margin + self.tolerance)

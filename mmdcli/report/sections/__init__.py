@@ -29,7 +29,7 @@ from mmdcli.report.sections.refset import (
 )
 from mmdcli.report.sections.rules import rules, saved_rules, suggested_rules
 from mmdcli.report.sections.run import compared, filtered, ignored, inputs, left_out, settings
-from mmdcli.report.sections.sameness import effect_bounds, effect_name, equivalence
+from mmdcli.report.sections.sameness import effect_bounds, effect_name, equivalence, paired
 from mmdcli.report.sections.score import NEGATIVE, blocks, extremes, matrix, matrix_title, score_title
 from mmdcli.report.sections.segments import labels, more_labels, target, where_tables
 from mmdcli.report.sections.statistic import bound, method, quantity
