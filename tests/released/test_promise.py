@@ -21,9 +21,20 @@ def free_values(name, released):
         free.append("p_value")
     if name not in f64a728.ON_SAVED_REFSETS and ("refset" in name or "by" in result):
         free += [NEWER_GATE, "format_version"]
+    if "--key" in name:  # a note on the paired rows follows the others
+        free.append("notes")
     if all(column.get("limit") is None for column in result.get("columns", ())):
         free.append(WITHOUT_LIMITS)
     return rf"json\.({'|'.join(free)})"
+
+
+def with_released_effects(found, released):
+    """Ids, times and forms now have bounds too, which are listed among the others."""
+    if bounded := (released["json"] or {}).get("equivalence"):
+        now = found["json"]["equivalence"]
+        effects = {(e["kind"], *e["columns"]): e for e in now["effects"] if not e["aspect"]}
+        now["effects"] = [effects.get((e["kind"], *e["columns"])) for e in bounded["effects"]]
+    return found
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +48,8 @@ def folder(tmp_path_factory):
 def test_a_released_script_gets_its_answer(name, folder, monkeypatch):
     monkeypatch.chdir(folder)
     released = RECORDED[name]
-    assert list(differences(released, answer(SCRIPTS[name]), free_values(name, released))) == []
+    found = with_released_effects(answer(SCRIPTS[name]), released)
+    assert list(differences(released, found, free_values(name, released))) == []
 
 
 @pytest.mark.parametrize(
