@@ -13,6 +13,9 @@ from mmdcli.results.comparison import Comparison as Comparison
 from mmdcli.results.comparison import FamilyResult as FamilyResult
 from mmdcli.results.comparison import RuleResult as RuleResult
 from mmdcli.results.comparison import Witness as Witness
+from mmdcli.results.ranking import Copying as Copying
+from mmdcli.results.ranking import Ranked as Ranked
+from mmdcli.results.ranking import Ranking as Ranking
 from mmdcli.results.refset import RefsetDescription as RefsetDescription
 from mmdcli.results.sameness import BoundedEffect as BoundedEffect
 from mmdcli.results.sameness import Copies as Copies
@@ -33,11 +36,13 @@ def compare(
     tolerance: float | str | Mapping[str, float] | None = None,
     same_within: float | None = None,
     max_overlap: float | None = None,
+    holdout: object | None = None,
     rule: str | Iterable[str] | None = None,
     key: str | Iterable[str | Iterable[str]] | None = None,
     by: str | int | None = None,
     update: bool = False,
     keep: int | None = None,
+    rename: str | Mapping[str, str] | None = None,
     sensitivity: float | None = None,
     columns: str | Iterable[str | int] | None = None,
     exclude: str | Iterable[str | int] | None = None,
@@ -74,6 +79,7 @@ def score(
     a: Any,
     b: Any = None,
     *more: Any,
+    holdout: object | None = None,
     by: str | int | None = None,
     columns: str | Iterable[str | int] | None = None,
     exclude: str | Iterable[str | int] | None = None,
@@ -81,6 +87,8 @@ def score(
     where: str | None = None,
     baseline_where: str | None = None,
     current_where: str | None = None,
+    against: object | None = None,
+    metric: Literal["mmd", "kid", "cmmd"] = "mmd",
     method: Literal["auto", "exact", "linear", "refset", "nystrom"] | None = None,
     kernel: Literal["gaussian", "laplacian", "imq", "energy", "anisotropic"] | None = None,
     bandwidth: str | float | Iterable[float] | None = None,
@@ -102,7 +110,7 @@ def score(
     threads: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[str, int, int | None], object] | None = None,
-) -> Score | ScoreMatrix: ...
+) -> Score | ScoreMatrix | Ranking: ...
 def select_bandwidth(
     a: Any,
     b: Any = None,

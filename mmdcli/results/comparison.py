@@ -7,7 +7,7 @@ from mmdcli.findings import Finding
 from mmdcli.records import record
 from mmdcli.results.base import Muted, Result, Sides, Statistic, Watched
 from mmdcli.results.ranking import Copying
-from mmdcli.results.sameness import Copies, Equivalence
+from mmdcli.results.sameness import Copies, Equivalence, Paired
 
 
 @record
@@ -224,6 +224,7 @@ class Comparison(Statistic, Result):
     overlap: float = 0.0  # the share of current rows that are copies of baseline rows
     copies: Copies | None = None
     copying: Copying | None = None  # under --holdout
+    paired: Paired | None = None  # with --key in both tables
     muted: tuple[Muted, ...] = ()
     commands: tuple[SuggestedCommand, ...] = ()
     recorded: tuple[str, ...] = ()  # the periods under which the baseline holds this batch
@@ -237,4 +238,4 @@ class Comparison(Statistic, Result):
     @property
     def overlap_exceeded(self) -> bool:
         """More rows are copies than --max-overlap allows."""
-        return bool(self.copies and self.copies.limit is not None and self.overlap > self.copies.limit)
+        return bool(self.copies and self.copies.exceeded)

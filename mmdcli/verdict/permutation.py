@@ -41,14 +41,14 @@ def judge_evidence(
         columns = [
             Finding(
                 "distribution",
-                (names[i],),
+                (name,),
                 drift=True,
                 effect=effect,
                 strength=_strength(p, alpha),
                 family="columns",
             )
-            for i, effect, p in zip(range(len(names)), gaps.effect.tolist(), evidence.column_p, strict=True)
-            if significant[i]
+            for name, effect, p in zip(names, gaps.effect.tolist(), evidence.column_p, strict=True)
+            if p <= alpha
         ]
         loose = loosened([*signals, *pairs])
         findings = [*columns, *(one for one in signals if not _blames_a_partner(one, loose)), *pairs]

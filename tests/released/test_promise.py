@@ -43,6 +43,15 @@ def free_values(name, released):
     return rf"json\.(jobs\.result\.)?({'|'.join(free)})"
 
 
+def with_released_effects(found, released):
+    """Ids, times and forms now have bounds too, which are listed among the others."""
+    if bounded := (released["json"] or {}).get("equivalence"):
+        now = found["json"]["equivalence"]
+        effects = {(e["kind"], *e["columns"]): e for e in now["effects"] if not e["aspect"]}
+        now["effects"] = [effects.get((e["kind"], *e["columns"])) for e in bounded["effects"]]
+    return found
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
@@ -56,8 +65,9 @@ def test_a_released_script_gets_its_answer(name, folder, monkeypatch):
     released = RECORDED[name]
     if name in CORRECTED_MMD2:
         released = released | {"json": released["json"] | {"mmd2": CORRECTED_MMD2[name]}}
-    found = differences(released, answer(SCRIPTS[name]), free_values(name, released))
-    assert [one for one in found if not one.startswith(ANNOUNCED)] == []
+    found = with_released_effects(answer(SCRIPTS[name]), released)
+    changed = differences(released, found, free_values(name, released))
+    assert [one for one in changed if not one.startswith(ANNOUNCED)] == []
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ from mmdcli.report.sections.run import (
     left_out_briefly,
     settings,
 )
-from mmdcli.report.sections.sameness import effect_bounds, effect_name, equivalence
+from mmdcli.report.sections.sameness import effect_bounds, effect_name, equivalence, paired
 from mmdcli.report.sections.score import NEGATIVE, blocks, extremes, matrix, matrix_title, score_title
 from mmdcli.report.sections.segments import labels, more_labels, target, where_tables
 from mmdcli.report.sections.statistic import bound, estimate, method, quantity
