@@ -1,15 +1,15 @@
 """The `test` command: did the distribution change, and where?"""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mmdcli.api import places
+from mmdcli.api.holdout import check_copying
 from mmdcli.api.opened import Opened
 from mmdcli.api.questions import questions_on
 from mmdcli.api.reading import load, open_runner
-from mmdcli.api.rules import check_rules
+from mmdcli.api.rules import check_rules, match_rows
 from mmdcli.api.timeline import follow, period_tests, sharing_alpha
 from mmdcli.errors import InputError
 from mmdcli.explain.cautions import empty_columns, too_few, unscaled
@@ -23,7 +23,7 @@ from mmdcli.options.keywords import takes_options
 from mmdcli.report.results import worded
 from mmdcli.results.base import Sides
 from mmdcli.results.comparison import Comparison
-from mmdcli.stats.rules import Checked
+from mmdcli.sources.execution.runner import Runner
 from mmdcli.verdict.assurance import assure
 from mmdcli.verdict.causes import abridged
 from mmdcli.verdict.decide import Verdict, decide
@@ -81,8 +81,7 @@ def _judge(
         else:
             inputs = load([baseline, current], settings, runner)
             sides = Opened(inputs, inputs.datasets[0].summary, settings)
-        checks = check_rules(sides.inputs, settings, sides.saved)
-        verdict, result = _compared(sides, checks, settings)
+        verdict, result = _compared(sides, settings, runner)
     changed = None
     if sides.visit:
         from mmdcli.api.gate import concluded
@@ -91,10 +90,10 @@ def _judge(
     return changed, worded(result, settings.hide_rows, sides.baseline.time_columns)
 
 
-def _compared(
-    sides: Opened, checks: Sequence[Checked], settings: Settings
-) -> tuple[Verdict, Draft[Comparison]]:
+def _compared(sides: Opened, settings: Settings, runner: Runner) -> tuple[Verdict, Draft[Comparison]]:
     """Measure, decide and explain."""
+    checks = check_rules(sides.inputs, settings, sides.saved)
+    copying, copied, on_holdout = check_copying(sides, settings, runner)
     inputs, before, history, (old, new) = sides.inputs, sides.baseline, sides.history, sides.inputs.datasets
     problem, questions = Problem(old, new, saved=sides.fit), questions_on(inputs, settings.pick(Questions))
     (statistic, _, notes, _), evidence = weigh_evidence(problem, sides.fitting.pick(MethodOptions))
@@ -116,7 +115,14 @@ def _compared(
     )
     verdict = replace(explanation.verdict, reason=followed.reason(explanation.verdict.reason))
     verdict, assurance, cautions = assure(
-        before, new.summary, verdict, statistic, thresholds, history is not None
+        before,
+        new.summary,
+        verdict,
+        statistic,
+        thresholds,
+        history is not None,
+        match_rows(inputs, settings),
+        copied,
     )
     findings = tuple(abridged(verdict.findings)[:MOST_FINDINGS])
     if history is None and not verdict.drift:  # why the p-value may have missed a change
@@ -139,6 +145,7 @@ def _compared(
         columns=explanation.drawn(verdict.columns),
         families=verdict.families,
         findings=findings,
+        copying=copying,
         rules=rule_results(checks),
         witness=explanation.witness,
         segments=explanation.segments,
@@ -153,6 +160,7 @@ def _compared(
             *empty_columns(before, new.summary),
             *verdict.warnings,
             *cautions,
+            *on_holdout,
             *idle_rules(checks),
             *explanation.warnings,
         ),

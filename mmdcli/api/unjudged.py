@@ -16,11 +16,7 @@ from mmdcli.sources.execution.runner import Runner
 
 def load_tables(command: str, data: Sequence[Any], settings: Settings, runner: Runner) -> Loaded:
     """With no verdict to count in, a column on one side only is named and skipped."""
-    if any(as_refset(item) is not None for item in data):
-        raise InputError(
-            f"{command} compares tables, and one input is a saved baseline; give the table that it was built "
-            "from, or use `mmdcli test BASELINE CURRENT`, which reports MMD² too"
-        )
+    refuse_refsets(command, data)
     inputs = load(data, settings, runner, watch=False, together=settings.by is not None)
     reason = sentence(fact("ignored.mismatch"))
     ignored = {column.name: column for column in inputs.ignored}
@@ -28,3 +24,11 @@ def load_tables(command: str, data: Sequence[Any], settings: Settings, runner: R
         ignored.setdefault(name, Ignored(name, reason))
     warnings = inputs.warnings + inputs.mismatches
     return replace(inputs, ignored=tuple(ignored.values()), warnings=warnings)
+
+
+def refuse_refsets(user: str, data: Sequence[Any]) -> None:
+    if any(as_refset(item) is not None for item in data):
+        raise InputError(
+            f"{user} compares tables, and one input is a saved baseline; give the table that it was built "
+            "from, or use `mmdcli test BASELINE CURRENT`, which reports MMD² too"
+        )

@@ -120,8 +120,10 @@ def _examples(cluster: Cluster, sides: tuple[_Side, _Side]) -> list[tuple[int, d
     """The most central rows of the table that has more here: each one's number, and its text or labels."""
     side = sides[cluster.side]
     rows = side.summary.sample.take(side.rows[cluster.members[cluster.side][:EXAMPLES]])
-    frames = [frame for frame in (side.summary.beside, rows) if frame is not None]
-    examples = []
+    profile, frames, examples = side.summary.profile, [rows], []
+    if profile.drawn is not None:
+        telling = [name for name, watch in profile.watched.items() if watch.kind in ("text", "id")]
+        frames.insert(0, profile.drawn.select(profile.drawn.schema.subset(telling)))
     for index in rows.index.tolist():
         cells = [cell for frame in frames for cell in _cells(frame, index)]
         cells.sort(key=lambda cell: -len(cell[1].split()))  # text says more than an id does

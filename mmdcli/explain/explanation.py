@@ -64,7 +64,7 @@ def explain(
         from mmdcli.explain.pool import Pool
         from mmdcli.explain.segments.findings import Locator
 
-        locator = Locator(Pool.of(baseline, current, seed), verdict, grouped, answers.target)
+        locator = Locator(Pool.of(baseline, current, seed), verdict, grouped)
         findings, witness = _of_vectors(with_relation(locator.findings(), answers), both)
         findings = _retold(findings, verdict, views, both)
         witness = witness or _witness(verdict, views, both, seed)

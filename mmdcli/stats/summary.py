@@ -53,6 +53,7 @@ class Profile:
     sums: Mapping[str, Sums] = field(default_factory=dict)  # by metric
     covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
     specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
+    drawn: Frame | None = None  # the watched columns of a few uniform rows, as written; never saved
 
     @staticmethod
     def of(frame: Frame) -> "Profile":
@@ -85,8 +86,6 @@ class Summary:
     rows: int
     sample: Frame  # uniform and in random order, so that its first k rows are a uniform sample too
     profile: Profile
-    # The text and ids of the sample's first rows, for examples of vectors. They are never saved.
-    beside: Frame | None = field(default=None, kw_only=True)
 
     @staticmethod
     def of(frame: Frame, rng: np.random.Generator) -> "Summary":
@@ -147,7 +146,6 @@ class Summary:
                 high=profile.high[numeric],
                 labels=tuple(profile.labels[i] for i in self.schema.positions(schema, "categorical")),
             ),
-            beside=self.beside,
         )
 
 
