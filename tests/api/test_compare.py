@@ -57,7 +57,7 @@ def test_too_few_rows_to_reach_alpha_get_a_warning():
 def test_false_alarms_against_a_saved_baseline(weather, method, baseline_rows, batch_rows, assert_level):
     """A new baseline every trial, since its reference points could bias the test. Both are sorted."""
     rng, p_values = np.random.default_rng(0), []
-    for seed in range(40):
+    for seed in range(100):
         rows = weather.iloc[rng.permutation(len(weather))[: baseline_rows + batch_rows]]
         old, new = (side.sort_values("temp") for side in (rows[:baseline_rows], rows[baseline_rows:]))
         saved = mmdcli.build_refset(old, seed=seed, size=16)

@@ -35,7 +35,7 @@ def evidence(request):
 @pytest.mark.parametrize("name", cases.NULLS)
 def test_false_alarms(name, evidence, assert_level):
     rng = np.random.default_rng(0)
-    found = [evidence(*cases.NULLS[name](rng, 70), seed) for seed in range(30 if "against" in name else 80)]
+    found = [evidence(*cases.NULLS[name](rng, 70), seed) for seed in range(100)]
     assert_level([each.p_value for each in found])
     assert_level([each.column_p.min() for each in found])
 
@@ -44,7 +44,7 @@ def test_false_alarms_on_sorted_real_rows(evidence, sample_data, assert_level):
     table = pq.read_table(sample_data / "weather_winter.parquet").drop_columns("time_hour")
     frame = Frame.of({name: table[name].to_numpy() for name in table.column_names})
     rng = np.random.default_rng(0)
-    draws = (rng.choice(len(frame), (2, 70), replace=False) for _ in range(80))
+    draws = (rng.choice(len(frame), (2, 70), replace=False) for _ in range(100))
     assert_level([evidence(*map(frame.take, np.sort(rows)), seed).p_value for seed, rows in enumerate(draws)])
 
 
@@ -55,7 +55,7 @@ def test_groups_restore_the_level_of_repeated_rows(evidence, assert_level):
         frame = Frame.of(dict(zip("abc", rng.normal(size=(3, 40)).repeat(3, axis=1), strict=True)))
         return replace(frame, groups=rng.integers(2**63, size=40, dtype=np.uint64).repeat(3))
 
-    pairs = [(tripled(), tripled()) for _ in range(80)]
+    pairs = [(tripled(), tripled()) for _ in range(100)]
     assert_level([evidence(x, y, seed).p_value for seed, (x, y) in enumerate(pairs)])
     ungrouped = [evidence(replace(x, groups=None), replace(y, groups=None)).p_value for x, y in pairs[:20]]
     assert np.mean(np.array(ungrouped) <= 0.05) > 0.7
@@ -137,7 +137,7 @@ def test_held_bins_keep_the_level_and_see_more_than_the_sample(assert_level):
         fits = [SavedFit(4_000, fused.hold_bins(data, seed, most_points=96)), None][: 1 + bool(shift)]
         return [fused.measure(Problem(*sides, saved=fit), settings).p_value for fit in fits]
 
-    assert_level([p_values(seed, 0)[0] for seed in range(60)])
+    assert_level([p_values(seed, 0)[0] for seed in range(100)])
     with_bins, sample_alone = (np.array([p_values(seed, 0.1) for seed in range(12)]) <= 0.05).sum(axis=0)
     assert with_bins > sample_alone + 2
 
@@ -159,5 +159,5 @@ def test_many_permutations_take_no_more_memory_and_reach_small_p_values():
 
 def test_batches_of_permutations_keep_the_level(assert_level):
     rng, options = np.random.default_rng(0), replace(QUICK, permutations=2_100)
-    draws = ([held(Frame.of(side)) for side in cases.NULLS["tied"](rng, 15)] for _ in range(80))
+    draws = ([held(Frame.of(side)) for side in cases.NULLS["tied"](rng, 15)] for _ in range(100))
     assert_level([fused.measure(Problem(*sides), options).p_value for sides in draws])

@@ -106,7 +106,7 @@ def test_held_bins_keep_the_level_of_families_that_learn_their_pilot_by_heart(as
         options = MethodOptions(permutations=39, seed=seed)
         return fused.measure(Problem(*sides, saved=SavedFit(1_300, bins)), options).p_value
 
-    assert_level([p_value(seed) for seed in range(50)])
+    assert_level([p_value(seed) for seed in range(100)])
 
 
 def test_the_level_holds_when_the_costly_families_read_a_quarter_of_the_rows(assert_level):
