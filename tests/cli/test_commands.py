@@ -8,6 +8,7 @@ import pytest
 import mmdcli
 from mmdcli.cli import output
 from mmdcli.cli.streams import print_notices
+from mmdcli.report.sections.run import left_out_briefly
 from mmdcli.results.base import Ignored, Result
 
 DRIFTING = "test january.parquet july.csv"
@@ -58,19 +59,18 @@ def test_hide_rows(cli):
     assert set(example_values("--hide-rows")) == {None}
 
 
-def test_columns_left_out_are_named_on_stderr(cli):
+def test_columns_left_out_are_named_in_the_report_and_stderr_stays_empty(cli):
     ran = cli("test history.parquet today.csv")
-    assert "left out but watched: time_hour (" in ran.err
-    assert "left out:" not in ran.out
+    assert "left out but watched: time_hour (" in ran.out
+    assert ran.err == ""
 
 
 def test_notices_are_compact_and_printable(capsys):
-    ignored = [Ignored(f"id{number}", "an id") for number in range(2000)] + [Ignored("\x1b[2J", "a date")]
-    print_notices(Result(ignored=tuple(ignored), warnings=("two\nlines",)), None)
-    assert capsys.readouterr().err.splitlines() == [
-        r"left out: id0, id1, id2, id3, id4, id5 and 1,994 more (an id); \x1b[2J (a date)",
-        r"warning: two\nlines",
-    ]
+    ignored = [Ignored(f"id{number}", "an id") for number in range(2000)]
+    result = Result(ignored=tuple(ignored), warnings=("two\nlines\x1b[2J",))
+    assert left_out_briefly(result) == ["left out: id0, id1, id2, id3, id4, id5 and 1,994 more (an id)"]
+    print_notices(result, None)
+    assert capsys.readouterr().err.splitlines() == [r"warning: two\nlines\x1b[2J"]
 
 
 @pytest.fixture

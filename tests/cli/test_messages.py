@@ -42,13 +42,14 @@ def test_an_empty_slice_is_named(cli):
 
 
 def test_the_notice_on_a_period_column_has_no_nested_brackets(cli):
-    assert "time_hour (it names the periods of --by)" in cli("score today.csv --by time_hour:day").err
+    assert "time_hour (it names the periods of --by)" in cli("score today.csv --by time_hour:day").out
 
 
 @pytest.mark.parametrize("flag", ["--columns distance,dest", "--categorical dest"])
 def test_a_column_that_the_saved_baseline_lacks_is_not_asked_for_in_silence(cli, flag):
     cli("refset build today.csv --exclude dest -o day.refset")
-    assert "dest (the saved baseline was built without it)" in cli(f"test day.refset today.csv {flag}").err
+    report = " ".join(cli(f"test day.refset today.csv {flag}").out.split())
+    assert "dest (the saved baseline was built without it)" in report
 
 
 def test_a_saved_baseline_behind_a_uri_is_named_as_one(cli):
