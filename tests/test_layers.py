@@ -1,6 +1,7 @@
 """Imports go one way, as CONTRIBUTING.md draws it, and never in a circle."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -86,6 +87,11 @@ def test_no_modules_import_each_other_in_a_circle():
         if name[0] == "mmdcli" and module(name):
             graph.add(file, module(name))
     assert len(list(graph.static_order())) > 100  # a circle raises CycleError, which names it
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(node.name for _, node in nodes("") if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_only_the_entrances_see_every_option():

@@ -48,7 +48,7 @@ class BatchedTable(Table):
             yield Batch(first, count, _joined(held)[: len(positions)])
 
 
-class Stored(NamedTuple):
+class StoredBatch(NamedTuple):
     rows: range
     offset: int
     length: int
@@ -59,7 +59,7 @@ class SpooledTable(BatchedTable):
     """Each batch keeps the types that it came in, and is widened to the table's as it is read back."""
 
     spool: Spool
-    stored: tuple[Stored, ...]
+    stored: tuple[StoredBatch, ...]
     fields: tuple[str, ...]  # what the batches call the columns of the header
     open_ended: bool = False  # a column that no row mentions is missing in all of them
 
@@ -97,7 +97,7 @@ def spooled(name: str, batches: Iterable[pa.RecordBatch]) -> SpooledTable | None
         for field in batch.schema:
             types[field.name] = common_type(types.get(field.name, pa.null()), field.type)
         if len(batch):
-            stored.append(Stored(range(rows, rows + len(batch)), *_store(name, batch, spool)))
+            stored.append(StoredBatch(range(rows, rows + len(batch)), *_store(name, batch, spool)))
             rows += len(batch)
     if not types:
         return None

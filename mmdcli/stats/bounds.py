@@ -36,7 +36,7 @@ class Bounds:
 
 
 @record
-class Precision:
+class Confidence:
     """What two samples are worth, and how sure each bound is to be."""
 
     sampled: tuple[int, int]
@@ -74,7 +74,7 @@ def independent_rows(summary: Summary, copies: float, used: int) -> float:
 
 
 def column_bounds(
-    baseline: Summary, current: Summary, precision: Precision
+    baseline: Summary, current: Summary, precision: Confidence
 ) -> tuple[Bounds, dict[str, float]]:
     """In the order of the schema's names; and each label column's upper bound with no label pooled.
 
@@ -100,7 +100,7 @@ def column_bounds(
     return found, unpooled
 
 
-def joint_bounds(baseline: Frame, current: Frame, precision: Precision) -> Bounds:
+def joint_bounds(baseline: Frame, current: Frame, precision: Confidence) -> Bounds:
     """In the order of `joint.JOINT`."""
     gaps = joint_gaps(baseline, current, max(precision.sampled), distinct=True)
     found = _gap_bounds(gaps, np.array([False, True]), np.array([baseline.schema.width, 0]), precision)
@@ -108,7 +108,7 @@ def joint_bounds(baseline: Frame, current: Frame, precision: Precision) -> Bound
     return found
 
 
-def watch_bounds(old: Watch, new: Watch, precision: Precision) -> Bounds:
+def watch_bounds(old: Watch, new: Watch, precision: Confidence) -> Bounds:
     """Of the rows that lack a value, or that have any one level of a measure, or a range of its levels."""
     growing = ("length", "leading_zeros") if "counts up" in old.traits | new.traits else ()
     filled = [1 - watch.missing / watch.rows for watch in (old, new)]
@@ -139,7 +139,11 @@ def candidate_pairs(baseline: Frame, current: Frame, among: Collection[str]) -> 
 
 
 def pair_bounds(
-    baseline: Frame, current: Frame, margins: Mapping[Pair, float], open_ended: set[str], precision: Precision
+    baseline: Frame,
+    current: Frame,
+    margins: Mapping[Pair, float],
+    open_ended: set[str],
+    precision: Confidence,
 ) -> tuple[list[Pair], Bounds]:
     """The pairs that could have moved by their margin, and bounds on half the change in their relation."""
     pairs, limits, sides = list(margins), np.array(list(margins.values())), (baseline, current)
@@ -167,7 +171,7 @@ def pair_bounds(
     return pairs, Bounds(np.minimum(effect, upper), np.clip(lower, 0, upper), np.minimum(upper, 1))
 
 
-def _gap_bounds(gaps: Gaps, over_cells: Array, dimensions: Array, precision: Precision) -> Bounds:
+def _gap_bounds(gaps: Gaps, over_cells: Array, dimensions: Array, precision: Confidence) -> Bounds:
     """A gap is the largest difference in share over some sets of rows.
 
     It is no less than the difference over the one set that is truly worst, which is a binomial matter: hence

@@ -1,13 +1,11 @@
 """Effect sizes: the share of a column's rows that moved."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from mmdcli.stats.frame import Array
 from mmdcli.stats.gaps import CUTS, Gaps, cell_gap, chance_of_split, range_gaps
-from mmdcli.stats.relations import relations
 from mmdcli.stats.summary import Summary
 
 BLOCK_CELLS = 1 << 19
@@ -40,14 +38,6 @@ def column_gaps(baseline: Summary, current: Summary, steps: int = CUTS) -> Gaps:
     pieces += [_vector_gap(a, b) for a, b in zip(before.vectors, after.vectors, strict=True)]
     gaps = Gaps.concat(pieces)
     return replace(gaps, raw=np.where(emptied(baseline, current), 1.0, gaps.raw))
-
-
-def pair_correlations(
-    baseline: Summary, current: Summary, pairs: Sequence[tuple[str, str]]
-) -> list[tuple[float, float]]:
-    """How closely each pair of columns moves together, before and after; 0 where that is undefined."""
-    before, after = (np.nan_to_num(relations(side.sample, pairs).value) for side in (baseline, current))
-    return list(zip(before.tolist(), after.tolist(), strict=True))
 
 
 def emptied(baseline: Summary, current: Summary) -> Array:

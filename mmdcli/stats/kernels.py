@@ -53,7 +53,7 @@ def _energy(xp: Any, tile: Block, floor: float | None) -> None:
 
 
 @record
-class Shape:
+class KernelShape:
     gain: float
     apply: Callable[[Any, Block, float | None], None]  # from a tile of gain · r² to the kernel, in place
     sharp: bool = False  # has a corner at r = 0
@@ -61,10 +61,10 @@ class Shape:
 
 
 KERNELS = {
-    "gaussian": Shape(-LOG2_E / 2, _gaussian),
-    "laplacian": Shape(LOG2_E**2, _laplacian, sharp=True),
-    "imq": Shape(1.0, _imq),
-    "energy": Shape(1.0, _energy, sharp=True, anchored=True),
+    "gaussian": KernelShape(-LOG2_E / 2, _gaussian),
+    "laplacian": KernelShape(LOG2_E**2, _laplacian, sharp=True),
+    "imq": KernelShape(1.0, _imq),
+    "energy": KernelShape(1.0, _energy, sharp=True, anchored=True),
 }
 
 

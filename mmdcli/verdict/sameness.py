@@ -14,7 +14,7 @@ from mmdcli.records import record
 from mmdcli.results.base import Sides
 from mmdcli.results.sameness import BoundedEffect, Equivalence
 from mmdcli.stats import bounds
-from mmdcli.stats.bounds import Bounds, Precision
+from mmdcli.stats.bounds import Bounds, Confidence
 from mmdcli.stats.frame import Array
 from mmdcli.stats.gaps import normal_bound
 from mmdcli.stats.joint import CELLS, JOINT
@@ -153,8 +153,8 @@ def _every_effect(
         rows = worth_of(*(len(side.sample) for side in sides))
         return bounded_effects(sides[0], sides[1], rows, own, overall, alpha, names)
 
-    def precision(n: int, m: int) -> Precision:
-        return Precision(
+    def precision(n: int, m: int) -> Confidence:
+        return Confidence(
             (n, m), worth_of(n, m), normal_bound(alpha, 1), normal_bound(alpha, 4 * len(margins))
         )
 
@@ -211,7 +211,7 @@ def bounded_effects(
     allowed = dict(zip(pairs, pair_tolerances(schema, margins, pairs).tolist(), strict=True))
     # The columns and the joint effects share one half of alpha, and the many pairs the other.
     lower_z, pair_z = (normal_bound(alpha / 2, n) for n in (len(schema.names) + len(JOINT), 2 * len(pairs)))
-    precision = Precision((len(samples[0]), len(samples[1])), rows, normal_bound(alpha, 1), lower_z)
+    precision = Confidence((len(samples[0]), len(samples[1])), rows, normal_bound(alpha, 1), lower_z)
 
     columns, unpooled = bounds.column_bounds(baseline, current, precision)
     effects = [_effect("column", (name,), columns, i, margins[i]) for i, name in enumerate(schema.names)]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.sameness import CASES, MARGIN, answers
-from mmdcli.stats.bounds import Precision, column_bounds, independent_rows
+from mmdcli.stats.bounds import Confidence, column_bounds, independent_rows
 from mmdcli.stats.frame import Frame
 from mmdcli.stats.rare import one_by_one
 from mmdcli.stats.summary import Summary
@@ -82,7 +82,7 @@ def test_bounds_hold_the_effect_between_them_and_never_close_to_a_point(n, m, va
         )
         for rows in (n, m)
     )
-    found, _ = column_bounds(old, new, Precision((n, m), (n, m), 1.645, 2.5))
+    found, _ = column_bounds(old, new, Confidence((n, m), (n, m), 1.645, 2.5))
     assert (found.lower >= 0).all() and (found.lower <= found.effect).all()
     assert (found.effect <= found.upper).all() and (found.upper <= 1).all()
     assert (found.upper >= min(1, 1 / min(n, m))).all()  # even a constant column may hide what no row showed

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mmdcli.stats.effects import column_gaps, pair_correlations
+from mmdcli.stats.effects import column_gaps
 from mmdcli.stats.frame import Frame
 from mmdcli.stats.gaps import chance_of_split, range_gaps
 from mmdcli.stats.joint import joint_gaps
@@ -141,8 +141,8 @@ def test_units_do_not_matter(scale, offset, shape):
 def test_two_numbers_are_related_by_spearman():
     x, noise = np.random.default_rng(7).normal(size=(2, 500))
     y = np.round(np.exp(x + noise))
-    found = pair_correlations(summary(x=x, y=y), summary(x=x, y=np.ones(500)), [("x", "y")])
-    assert found == [(pytest.approx(stats.spearmanr(x, y).statistic), 0)]
+    found = relations(summary(x=x, y=y).sample, [("x", "y")]).value
+    assert found == pytest.approx([stats.spearmanr(x, y).statistic])
 
 
 def test_a_label_and_a_number_are_related_as_in_an_analysis_of_variance():

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from mmdcli.columns.pairing import patterns
 from mmdcli.columns.pairing.equality import Equality
-from mmdcli.columns.pairing.patterns import Changes
+from mmdcli.columns.pairing.patterns import ChangedRows
 from mmdcli.columns.pairing.values import Comparable
 from mmdcli.columns.rules.piles import numbers_in
 from mmdcli.records import record
@@ -23,15 +23,15 @@ WIDESPREAD, MANY_ROWS = 0.8, 1_000  # a change in such a share of so many rows h
 @record
 class Joined:
     changed: int
-    lacking: tuple[Changes, ...]  # the rows that only the baseline has, and those of the current table
-    columns: dict[str, Changes]
+    lacking: tuple[ChangedRows, ...]  # the rows that only the baseline has, and those of the current table
+    columns: dict[str, ChangedRows]
     forgiven: Counter[str]
     sample: tuple[pa.Table, ...]
 
     def merge(self, other: "Joined") -> "Joined":
         return Joined(
             self.changed + other.changed,
-            tuple(map(Changes.merge, self.lacking, other.lacking)),
+            tuple(map(ChangedRows.merge, self.lacking, other.lacking)),
             {name: own.merge(other.columns[name]) for name, own in self.columns.items()},
             self.forgiven + other.forgiven,
             self.sample + other.sample,
@@ -61,9 +61,9 @@ class Join:
         old, new = self._partners(table, cells)
         pairs, keys = np.flatnonzero((old >= 0) & (new >= 0) & (digests[old] != digests[new])), len(old)
 
-        def changes(rows: Array, *values: Comparable, of: str | None = None) -> Changes:
+        def changes(rows: Array, *values: Comparable, of: str | None = None) -> ChangedRows:
             if not len(rows):
-                return Changes()
+                return ChangedRows()
             examples = []
             for i in np.argpartition(hashes[rows], min(patterns.EXAMPLES, len(rows) - 1))[
                 : patterns.EXAMPLES
@@ -74,9 +74,9 @@ class Join:
             anywhere = len(rows) > MANY_ROWS and len(rows) * self.share > WIDESPREAD * keys
             places = () if anywhere else dict.fromkeys([*self.places, *filter(None, [of])])
             extents = {name: span for name in places if (span := patterns.extent(cells[name].take(rows)))}
-            return Changes(len(rows), tuple(sorted(examples, key=lambda example: example[0])), extents)
+            return ChangedRows(len(rows), tuple(sorted(examples, key=lambda example: example[0])), extents)
 
-        columns, forgiven = dict.fromkeys(self.compared, Changes()), Counter[str]()
+        columns, forgiven = dict.fromkeys(self.compared, ChangedRows()), Counter[str]()
         changed = np.zeros(len(pairs), bool)
         lacking = changes(old[new < 0]), changes(new[old < 0])
         old, new = old[pairs], new[pairs]
@@ -100,7 +100,7 @@ class Join:
             for side in (0, 1)
         ]
 
-        def told(changes: Changes, sample: Mapping[str, Comparable]) -> Affected:
+        def told(changes: ChangedRows, sample: Mapping[str, Comparable]) -> Affected:
             examples = tuple(cells for _, cells in changes.examples)
             return Affected(changes.rows, examples, changes.where(sample, self.times), *changes.pattern())
 

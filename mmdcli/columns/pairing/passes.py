@@ -47,13 +47,13 @@ class _AsWritten(Plan):
         return self.written
 
 
-class Sums(NamedTuple):
+class Checksums(NamedTuple):
     rows: Array  # this and the next: for each bucket
     buckets: Array
     columns: Array
 
-    def merge(self, other: "Sums") -> "Sums":
-        return Sums(*map(add, self, other))
+    def merge(self, other: "Checksums") -> "Checksums":
+        return Checksums(*map(add, self, other))
 
 
 def match(
@@ -79,7 +79,7 @@ def pair_rows(sides: Sequence[Stored], key: Sequence[str], chosen: Sequence[str]
             del columns[name]
     others = [name for name in columns if name not in key]
     summing = partial(_sums, columns, key, others)
-    old, new = (_fold(side, side.runner, columns, summing, Sums.merge, "Pairing") for side in sides)
+    old, new = (_fold(side, side.runner, columns, summing, Checksums.merge, "Pairing") for side in sides)
     rows, unchanged = int(old.rows.sum()), dict.fromkeys(others, Affected())
     wanted = (old.rows != new.rows) | (old.buckets != new.buckets)
     if not wanted.any():
@@ -184,7 +184,9 @@ def _terms(cells: Mapping[str, Comparable], columns: Sequence[str], keys: Array)
     return (mix(cells[name].hashes() ^ keys * np.uint64(2 * i + 1), 0) for i, name in enumerate(columns))
 
 
-def _sums(columns: Mapping[str, Equality], key: Sequence[str], others: Sequence[str], block: Block) -> Sums:
+def _sums(
+    columns: Mapping[str, Equality], key: Sequence[str], others: Sequence[str], block: Block
+) -> Checksums:
     cells = _read(columns, block)
     hashes, buckets = _key_hashes(cells, key)
     digests, by_bucket, by_column = hashes.copy(), np.zeros(BUCKETS, np.uint64), []
@@ -192,7 +194,7 @@ def _sums(columns: Mapping[str, Equality], key: Sequence[str], others: Sequence[
         digests += terms
         by_column.append(terms.sum())
     np.add.at(by_bucket, buckets, digests)
-    return Sums(np.bincount(buckets, minlength=BUCKETS), by_bucket, np.array(by_column, np.uint64))
+    return Checksums(np.bincount(buckets, minlength=BUCKETS), by_bucket, np.array(by_column, np.uint64))
 
 
 def _keep(join: Join, piles: Piles, wanted: Array, drawn: int, current: int, block: Block) -> int:

@@ -33,7 +33,7 @@ Extent = tuple[float, float] | tuple[str | None, str | None]
 
 
 @record
-class Changes:
+class ChangedRows:
     """Of the rows that one table lacks, or that differ in one column."""
 
     rows: int = 0
@@ -42,11 +42,11 @@ class Changes:
     fits: Counter[Pattern] = field(default_factory=Counter)
     values: tuple[Distinct, ...] = ()  # old and new
 
-    def merge(self, other: "Changes") -> "Changes":
+    def merge(self, other: "ChangedRows") -> "ChangedRows":
         if not (self.rows and other.rows):
             return self if self.rows else other
         spans = {name: _spanned(own, other.extents.get(name)) for name, own in self.extents.items()}
-        return Changes(
+        return ChangedRows(
             self.rows + other.rows,
             tuple(sorted(self.examples + other.examples, key=lambda example: example[0])[:EXAMPLES]),
             {name: span for name, span in spans.items() if span},

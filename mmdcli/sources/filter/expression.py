@@ -46,12 +46,12 @@ class Not:
 
 
 @record
-class Join:
+class Junction:
     word: str  # "and" or "or"
     terms: tuple["Node", ...]
 
 
-Node = Compare | IsNull | Not | Join
+Node = Compare | IsNull | Not | Junction
 
 
 def parse(text: str, flag: str) -> Node:
@@ -63,7 +63,7 @@ def parse(text: str, flag: str) -> Node:
 
 def columns_of(node: Node) -> list[str]:
     match node:
-        case Join(_, terms):
+        case Junction(_, terms):
             return [column for term in terms for column in columns_of(term)]
         case Not(term):
             return columns_of(term)
@@ -127,7 +127,7 @@ class _Parser:
         terms: list[Node] = []
         while not terms or self.accept(word):
             terms.append(self.joined("and", depth) if word == "or" else self.term(depth))
-        return terms[0] if len(terms) == 1 else Join(word, tuple(terms))
+        return terms[0] if len(terms) == 1 else Junction(word, tuple(terms))
 
     def term(self, depth: int) -> Node:
         if depth > MAX_DEPTH:
@@ -147,7 +147,7 @@ class _Parser:
                 right = self.operand(quoted_is_name=not isinstance(left, Name))
                 terms.append(self.comparison(left, operator, right))
                 left = right
-            return terms[0] if len(terms) == 1 else Join("and", tuple(terms))
+            return terms[0] if len(terms) == 1 else Junction("and", tuple(terms))
         if not isinstance(left, Name):
             self.fail("a comparison")
         return self.test(left)
@@ -166,11 +166,11 @@ class _Parser:
             while self.accept(",") and self.tokens[self.at][0] != ")":
                 values.append(self.operand())
             self.expect(")", "a closing bracket")
-            node = Join("or", tuple(Compare(name.text, "=", value) for value in values))
+            node = Junction("or", tuple(Compare(name.text, "=", value) for value in values))
         elif self.accept("between"):
             low = Compare(name.text, ">=", self.operand())
             self.expect("and", "'and'")
-            node = Join("and", (low, Compare(name.text, "<=", self.operand())))
+            node = Junction("and", (low, Compare(name.text, "<=", self.operand())))
         elif negated:
             self.fail("'in' or 'between'")
         else:

@@ -20,7 +20,7 @@ from mmdcli.sources.cells import spelling, times
 from mmdcli.sources.cells.text import TextCells
 from mmdcli.sources.cells.typed import Cells, NumberCells
 from mmdcli.sources.filter import expression
-from mmdcli.sources.filter.expression import Compare, IsNull, Join, Name, Node, Not, Value
+from mmdcli.sources.filter.expression import Compare, IsNull, Junction, Name, Node, Not, Value
 from mmdcli.sources.table import ValueRange
 from mmdcli.stats.frame import Array
 
@@ -48,7 +48,7 @@ class Filter:
                         found[name] = names.find(flag, name, columns, place)
                     except InputError as error:
                         raise InputError(f"{error} Text goes in single quotes.") from None
-        return Filter(Join("and", tuple(nodes)), found) if nodes else None
+        return Filter(Junction("and", tuple(nodes)), found) if nodes else None
 
     def rows(self, cells: Mapping[str, Cells]) -> Array:
         return np.flatnonzero(self.answer(cells)[0])
@@ -86,7 +86,7 @@ class Filter:
 def _answer(node: Node, test: Callable[[Compare | IsNull], Answer]) -> Answer:
     if isinstance(node, Not):
         return _answer(node.term, test)[::-1]
-    if isinstance(node, Join):
+    if isinstance(node, Junction):
         both, either = (operator.and_, operator.or_) if node.word == "and" else (operator.or_, operator.and_)
         answers = (_answer(term, test) for term in node.terms)
         return reduce(lambda a, b: (both(a[0], b[0]), either(a[1], b[1])), answers)
