@@ -21,6 +21,7 @@ from mmdcli.sources.execution import cluster as cluster_module
 from mmdcli.sources.execution.runner import ThreadRunner
 from mmdcli.stats.families.splits import fused_evidence
 
+pytestmark = pytest.mark.slow
 PARTS, PART_ROWS = 6, 12_000  # more rows than a sample holds, so both passes run on the workers
 
 
