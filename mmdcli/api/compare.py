@@ -33,6 +33,7 @@ from mmdcli.verdict.thresholds import Thresholds
 if TYPE_CHECKING:
     from mmdcli.api.refset import Refset
 
+BRIEF_PERMUTATIONS = 199  # at a gate, whose forecast decides. Asking for more brings every family too
 MOST_FINDINGS = 400  # in a result, which bounds it on a wide table
 
 
@@ -92,11 +93,16 @@ def _judge(
 
 def _compared(sides: Opened, settings: Settings, runner: Runner) -> tuple[Verdict, Draft[Comparison]]:
     """Measure, decide and explain."""
+    if sides.forecast and "permutations" not in settings.given and settings.alpha > 1 / BRIEF_PERMUTATIONS:
+        settings = replace(settings, permutations=BRIEF_PERMUTATIONS)
     checks = check_rules(sides.inputs, settings, sides.saved)
     copying, copied, on_holdout = check_copying(sides, settings, runner)
     inputs, before, history, (old, new) = sides.inputs, sides.baseline, sides.history, sides.inputs.datasets
-    problem, questions = Problem(old, new, saved=sides.fit), questions_on(inputs, settings.pick(Questions))
-    (statistic, _, notes, _), evidence = weigh_evidence(problem, sides.fitting.pick(MethodOptions))
+    brief = sides.forecast is not None and settings.permutations <= BRIEF_PERMUTATIONS
+    problem = Problem(old, new, saved=sides.fit, brief=brief)
+    method = replace(sides.fitting.pick(MethodOptions), permutations=settings.permutations)
+    (statistic, _, notes, _), evidence = weigh_evidence(problem, method)
+    questions = questions_on(inputs, settings.pick(Questions))
     evidence, answers = ask(problem, evidence, questions, settings.pick(MethodOptions))
     tests = period_tests(problem, history, settings)
     evidence, thresholds = sharing_alpha(evidence, tests), settings.pick(Thresholds).with_margin()

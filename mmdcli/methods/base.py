@@ -71,6 +71,7 @@ class Problem(NamedTuple):
     current: Dataset
     test: bool = True  # a p-value is wanted
     saved: SavedFit | None = None
+    brief: bool = False  # the p-value decides nothing, so a few families will do
 
 
 class Outcome(NamedTuple):

@@ -13,6 +13,7 @@ from mmdcli.methods.passes import bin_sums, both_bin_sums
 from mmdcli.stats.bins import BinSums, Deal, summarise
 from mmdcli.stats.blanks import shared_blanks
 from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.families.base import Family
 from mmdcli.stats.families.features import Features, tested_families
 from mmdcli.stats.families.held import HELD_BINS, DealAroundPilot, HeldBins
 from mmdcli.stats.families.splits import fused_evidence
@@ -25,6 +26,7 @@ from mmdcli.stats.summary import Summary, pooled_sample
 DENSE_ROWS, DENSE_CELLS = 1_536, 1_000_000  # pooled
 EVIDENCE_ROWS = 16_384
 THINNED_ROWS, MAX_STRIDE = 65_536, 6  # the costly families read at least these rows, and one row in so many
+BRIEF_FAMILIES = ("wide", "local", "columns", "pairs")
 FEWEST_BINS = 16  # of a batch, for a refset's bins to be used
 
 
@@ -37,7 +39,7 @@ def measure(problem: Problem, options: MethodOptions, bin_rows: int | None = Non
     figures = units.statistic(
         [baseline.summary.sample, current.summary.sample], generator(options.seed, "remainder")
     )
-    suited = tested_families(units.features.schema)
+    suited = _families(problem, units.features.schema)
     lacking = [family.name for family in suited if family.name not in units.features.families]
     warnings = [fact("families_lacking", families=", ".join(lacking))] if lacking else []
     statistic = replace(options, scale="rank").statistic(*figures)
@@ -101,7 +103,7 @@ def _single_rows(problem: Problem, precision: str, seed: int) -> Units:
     order = rng.permutation(len(pooled))  # or rounding could tell the observed split
     pooled, current = pooled.take(order), order >= problem.baseline.rows
     fewest = min(problem.baseline.rows, problem.current.rows)
-    features = Features.fit(pooled, tested_families(), 0, precision, rng, fewest, _twins(problem))
+    features = Features.fit(pooled, _families(problem), 0, precision, rng, fewest, _twins(problem))
     return Units.of_rows(features, pooled, current, generator(seed, "permutations"))
 
 
@@ -110,9 +112,17 @@ def _bins(problem: Problem, points: int, precision: str, seed: int, bin_rows: in
     pilot = pooled_sample(sides, _pilot_rows(sides[1].schema), rng)
     fewest = min(side.rows for side in sides)
     stride = int(np.clip(fewest // THINNED_ROWS, 1, MAX_STRIDE))
-    features = Features.fit(pilot, tested_families(), points, precision, rng, fewest, _twins(problem), stride)
+    features = Features.fit(
+        pilot, _families(problem), points, precision, rng, fewest, _twins(problem), stride
+    )
     sums = both_bin_sums(problem, features, seed, bin_rows)
     return Units.of_bins(features, *sums, generator(seed, "permutations"))
+
+
+def _families(problem: Problem, schema: Schema | None = None) -> list[type[Family]]:
+    return [
+        family for family in tested_families(schema) if not problem.brief or family.name in BRIEF_FAMILIES
+    ]
 
 
 def _twins(problem: Problem) -> bool:

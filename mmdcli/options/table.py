@@ -52,7 +52,8 @@ class Settings:
         999,
         whole(1, MAX_PERMUTATIONS),
         "test",
-        "Permutations for the p-value. Default {default}, or more where alpha needs it.",
+        "Permutations for the p-value. Default {default}, or more where alpha needs it. At a gate, where the "
+        "p-value decides nothing, the default is 199 on four families of tests, and more brings them all.",
         reported="always",
     )
     tolerance: tuple[tuple[str, float], ...] = verdict(  # (name or glob, effect); "*" is the overall one

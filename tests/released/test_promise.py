@@ -17,6 +17,7 @@ MORE_FAMILIES = r"columns\.p_value|families\.p_value"
 WITHOUT_LIMITS = r"columns\.drift|families\.drift"
 NEWER_GATE = (
     r"rule|(columns|families)\.(limit|drift)|families\.effect|backtest\.(drift|columns)|detectable_effect"
+    r"|(settings\.)?permutations"
 )
 # The blanks of a watched column now have the figures of any other column's, as the changelog announces.
 ANNOUNCED = tuple(f"json.findings.figures.{key} is gone" for key in ("of", "holds", "shares"))
