@@ -1,5 +1,7 @@
 """--holdout in `test`: did the current table copy rows of the baseline, on which its model was trained?"""
 
+from dataclasses import replace
+
 from mmdcli.api.opened import Opened
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact
@@ -24,7 +26,8 @@ def check_copying(
     from mmdcli.methods.copying import CopyingTest
 
     training, generated = sides.inputs.datasets
-    holdout, notices = load_beside(training, settings.holdout, "holdout", settings, runner)
+    as_trained = replace(settings, rename=())  # only the generated table has the new names
+    holdout, notices = load_beside(training, settings.holdout, "holdout", as_trained, runner)
     copying, warnings = CopyingTest(training, holdout, settings.pick(MethodOptions))(generated)
     pairs = [[pair.row, pair.training_row] for pair in copying.pairs]
     figures = {"share": copying.share, "p_value": copying.p_value, "pairs": pairs}

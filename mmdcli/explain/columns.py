@@ -12,6 +12,8 @@ from mmdcli.findings import Finding
 from mmdcli.stats.summary import Summary
 
 OF_VALUES = ("distribution", "forecast", "range")  # findings that say that values moved, and hardly how
+OF_DIGITS = ("ties", "digits")  # findings that a rounding accounts for
+EMPTIED = 0.1  # of the rows
 
 
 def in_own_units(own: Sequence[Finding], views: list[View], both: tuple[Summary, Summary]) -> list[Finding]:
@@ -19,6 +21,10 @@ def in_own_units(own: Sequence[Finding], views: list[View], both: tuple[Summary,
     said, told = {finding.topic for finding in own}, [one for one in own if one.topic != "distribution"]
     alerts = [one for one in own if one.drift and one.topic in OF_VALUES and not one.segment]
     claims = [] if "constant" in said else _claims(views, both, said, CLEAR)
+    if views[0].missing[1] > views[0].missing[0] + EMPTIED:  # the other values are missing, not replaced
+        claims = [claim for claim in claims if claim.topic != "constant"]
+    if any(claim.topic == "rounded" for claim in claims):
+        alerts += [one for one in own if one.drift and one.topic in OF_DIGITS]
     if not told:
         claims += _missing(views[0], both, CLEAR)
         claims = claims or _missing(views[0], both, FAINT) or _claims(views, both, said, FAINT)

@@ -14,6 +14,7 @@ BODY = np.linspace(0.1, 0.9, 33)
 CUTS = np.r_[0, 0.002, 0.01, 0.025, np.linspace(0.05, 0.95, 13), 0.975, 0.99, 0.998, 1]
 FEW_VALUES = 4  # a column with no more is described by their shares, not by a median
 LARGE_FACTOR = 4  # no offset could pass for it
+FEWEST_ROUNDED, MOST_DECIMALS = 30, 4  # values that must show a rounding, and the finest that is told
 WIDER = 1.15  # smallest ratio of spreads that is worth a finding
 
 
@@ -27,10 +28,10 @@ def number_claims(view: NumberView, evidence: float = CLEAR) -> list[Fact]:
     largest = _largest_gap(view)
     if unit := _unit(view, evidence):
         return unit
-    if spike := _spike(view, evidence, 0.7 * largest):
-        return spike
     moved = [] if few_values(view, FEW_VALUES) is not None else _shift(view, largest) + _spread(view, largest)
-    return moved or _stretch(view, evidence)
+    if cut := _rounded(view):
+        return cut + moved
+    return _spike(view, evidence, 0.7 * largest) or moved or _stretch(view, evidence)
 
 
 def constant_claims(name: str, before: tuple[float, float], after: tuple[float, float]) -> list[Fact]:
@@ -129,6 +130,20 @@ def _common_ratio(before: Array, after: Array) -> float | None:
     ratios = np.array(sorted(new / old for old, new in pairs))
     agreeing = np.searchsorted(ratios, ratios * 1.001, "right") - np.arange(len(ratios))
     return float(ratios[agreeing.argmax()]) if agreeing.max(initial=0) >= max(3, len(ratios) / 8) else None
+
+
+def _rounded(view: NumberView) -> list[Fact]:
+    """Every value now has so few decimals, which most had not."""
+    a, b = (side[np.abs(side) < 1e9] for side in view.ordered)
+    if min(len(a), len(b)) < FEWEST_ROUNDED or len(np.unique(b)) <= FEW_VALUES:
+        return []
+    for decimals in range(MOST_DECIMALS + 1):
+        before, after = (np.isclose(side, side.round(decimals), 1e-7, 0).mean() for side in (a, b))
+        if after == 1:
+            return (
+                [fact("rounded", view.name, decimals=decimals, share=float(before))] if before < 0.5 else []
+            )
+    return []
 
 
 def _shift(view: NumberView, largest: float) -> list[Fact]:

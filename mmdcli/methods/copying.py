@@ -50,5 +50,6 @@ class CopyingTest:
         share, warnings = min(1.0, matches.share / self.searched), list(self.warnings)
         least = fewest_copies(float(trained.mean()), alpha) / len(points) / self.searched
         if not found and least > SMALL_SHARE:
-            warnings.append(fact("holdout.small", share=min(least, 1.0)))
+            kind = "holdout.small" if np.sum(~trained) <= len(points) else "holdout.few_generated"
+            warnings.append(fact(kind, name=generated.name, share=min(least, 1.0)))
         return Copying(share, matches.p_value, found, len(points), tuple(closest[: PAIRS * found])), warnings

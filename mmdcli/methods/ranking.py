@@ -49,9 +49,10 @@ def measure_against(
         return found, figures | {"value": value, "value_deviation": deviation}
 
     distances, entries = zip(*map(measure, candidates), strict=True)
-    closest = min(distances, key=lambda distance: distance.mmd2)
     for distance, entry in zip(distances, entries, strict=True):
-        entry["p_worse"] = 1.0 if distance is closest else distance.p_further(closest, len(entries))
+        # Against every closer rival, since the closest may be a small table whose figure says little.
+        closer = (other for other in distances if other.mmd2 < distance.mmd2)
+        entry["p_worse"] = min((distance.p_further(other, len(entries)) for other in closer), default=1.0)
         entry["tied_with"] = tuple(
             data.name
             for other, data in zip(distances, candidates, strict=True)

@@ -102,6 +102,7 @@ class Levels(TallyMetric):
         "format": Rule(shares, 0.06),
         "order": Rule(shares, 0.06),
         "pattern": Rule(partial(shares, floor=0.3, cells=True)),
+        "affix": Rule(partial(shares, floor=0.3, least=0.3, cells=True), 0.35),
         "resolution": Rule(resolution),
         "mark": Rule(marks, 0.06),
         "fields": Rule(partial(shares, cells=True)),

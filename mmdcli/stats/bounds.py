@@ -12,6 +12,7 @@ from mmdcli.stats.effects import column_gaps, standardised
 from mmdcli.stats.frame import Array, Frame
 from mmdcli.stats.gaps import Gaps
 from mmdcli.stats.joint import coordinates, joint_gaps
+from mmdcli.stats.lookups import combination_gaps
 from mmdcli.stats.modes import modes_bound
 from mmdcli.stats.rare import one_by_one
 from mmdcli.stats.relations import MAX_PAIRS, Pair, relations
@@ -169,6 +170,23 @@ def pair_bounds(
     shared = np.fmax(*(_filled_together(side, pairs) for side in sides)) + precision.reach
     upper = np.where(lower > limits, upper, np.minimum(upper, shared))
     return pairs, Bounds(np.minimum(effect, upper), np.clip(lower, 0, upper), np.minimum(upper, 1))
+
+
+def combination_bounds(
+    baseline: Frame, current: Frame, pairs: Sequence[Pair], precision: Confidence
+) -> tuple[list[Pair], Bounds]:
+    """The pairs whose combinations of values moved by more than chance, and by how much.
+
+    The others keep the bound on their relation alone: most combinations are too rare to be bounded.
+    """
+    if not pairs:
+        return [], Bounds(*np.empty((3, 0)))
+    gaps = combination_gaps(baseline, current, pairs)
+    copied = precision.inflation * gaps.noise * (precision.inflation > 1.05)  # a row's copy is in each half
+    lower = gaps.raw - copied - precision.lower_z * precision.error
+    moved = np.flatnonzero(lower > 0).tolist()
+    effect = gaps.raw[moved]
+    return [pairs[i] for i in moved], Bounds(effect, lower[moved], np.minimum(effect + precision.reach, 1))
 
 
 def _gap_bounds(gaps: Gaps, over_cells: Array, dimensions: Array, precision: Confidence) -> Bounds:

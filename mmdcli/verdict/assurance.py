@@ -65,6 +65,8 @@ def assure(
         else:
             faults = _faults(verdict, baseline.schema.names, copied, margin)
             found = sameness_of_samples(baseline, current, copies, verdict, faults, thresholds)
+            if matched.unpaired and found.answer == "same":  # the values could belong to other keys
+                found = replace(found, answer="inconclusive", reason=fact(f"unpaired.{matched.unpaired}"))
         if broken := [one for one in verdict.alerts if one.rule == "rule"]:  # which more rows would not mend
             equivalence = replace(found.equivalence, rows_needed=None)
             found = replace(found, answer="different", reason=broken[0], equivalence=equivalence)
@@ -91,6 +93,8 @@ def assure(
         verdict = replace(verdict, rule="overlap", reason=copied.too_many)
     elif copying and passed:
         verdict = replace(verdict, rule="copying", reason=replace(copying, kind="copying.verdict"))
+    elif copying and margin is None:
+        verdict = replace(verdict, reason=copying)
     notes = [note for note in notes if not (copying and note.kind == "near_copies")]  # which it tells better
     fields["notes"] = tuple(note for note in notes if note != verdict.reason)
     return Assurance(verdict, fields, tuple(warnings))

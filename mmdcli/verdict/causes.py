@@ -24,7 +24,7 @@ PLAINEST_FIRST = (
         "item_values",
     ),
     *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
-    *("norm", "cluster"),
+    *("rounded", "norm", "cluster"),
     *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "shift", "digits"),
     *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),

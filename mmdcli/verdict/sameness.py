@@ -210,7 +210,7 @@ def bounded_effects(
     pairs = [] if too_wide else bounds.candidate_pairs(*samples, among)
     allowed = dict(zip(pairs, pair_tolerances(schema, margins, pairs).tolist(), strict=True))
     # The columns and the joint effects share one half of alpha, and the many pairs the other.
-    lower_z, pair_z = (normal_bound(alpha / 2, n) for n in (len(schema.names) + len(JOINT), 2 * len(pairs)))
+    lower_z, pair_z = (normal_bound(alpha / 2, n) for n in (len(schema.names) + len(JOINT), 3 * len(pairs)))
     precision = Confidence((len(samples[0]), len(samples[1])), rows, normal_bound(alpha, 1), lower_z)
 
     columns, unpooled = bounds.column_bounds(baseline, current, precision)
@@ -220,9 +220,13 @@ def bounded_effects(
     ]
     effects += [_effect("pair", (), UNBOUNDED, 0, overall)] * too_wide
     if pairs:
-        endless = open_ended(baseline, current)
-        pairs, found = bounds.pair_bounds(*samples, allowed, endless, replace(precision, lower_z=pair_z))
-        effects += [_effect("pair", pair, found, i, allowed[pair]) for i, pair in enumerate(pairs)]
+        endless, of_pairs = open_ended(baseline, current), replace(precision, lower_z=pair_z)
+        closed = [pair for pair in pairs if endless.isdisjoint(pair)]
+        for own, found in (
+            bounds.pair_bounds(*samples, allowed, endless, of_pairs),
+            bounds.combination_bounds(*samples, closed, of_pairs),
+        ):
+            effects += [_effect("pair", pair, found, i, allowed[pair]) for i, pair in enumerate(own)]
     # A column with a wider margin of its own may move the joint shape by as much.
     if held := {name for name, own in zip(schema.names, margins, strict=True) if own <= overall}:
         before, after = (sample.select(schema.subset(held)) for sample in samples)

@@ -20,6 +20,7 @@ FEWEST_CLUSTERS = 5  # in each table. With fewer, no split of them is rare enoug
 FEWEST_PAIRS = 20  # of sampled rows that share an id
 SHARED = 0.1  # of the pairs across the tables that a split by rows would give
 PLAIN, LIKELY = 5.0, 1.5  # standard errors by which the rows of a cluster are alike
+NAMED = 2  # times as coarse as an id another column must be, since a cluster's own measurements tie by chance
 INFLATION = 0.25  # of a mean's variance; less does the level little harm
 
 
@@ -39,7 +40,9 @@ def find_clusters(
     for name, (before, after) in islice(_candidates(samples, keys), MOST_IDS):
         if pairs := _pairs_if_apart(before, after):
             ids.append((pairs, name, (before, after)))
-    for pairs, name, sides in sorted(ids, key=lambda found: -found[0]):
+    for pairs, name, sides in sorted(
+        ids, key=lambda found: -found[0] * (NAMED if is_key_name(found[1]) else 1)
+    ):
         drawn = sum(map(len, sides))
         others = [other for other in samples[0].schema.names if other != name]
         alike = {other: _likeness(sides, samples, other) for other in others[:MOST_COLUMNS]}
@@ -88,7 +91,8 @@ def _are_numbered(before: Array, after: Array) -> bool:
     if min(map(len, sides)) < FEWEST_CLUSTERS:
         return False
     between = max(side[0] for side in sides) - min(side[-1] for side in sides)
-    return bool(between <= min(np.diff(side).max() for side in sides))
+    steps = [np.gcd.reduce(np.diff(side).clip(max=2.0**62).astype(np.int64)) for side in sides]
+    return bool(steps[0] == steps[1] and between <= min(np.diff(side).max() for side in sides))
 
 
 def _pairs_if_apart(before: Array, after: Array) -> int:

@@ -1,5 +1,6 @@
-"""Ids and keys: their length, the pattern of their characters, their leading zeros and their last digits."""
+"""Ids and keys: their length, their pattern and fixed words, their leading zeros and their last digits."""
 
+import re
 from functools import cache
 from itertools import compress, pairwise
 
@@ -10,10 +11,15 @@ import pyarrow.compute as pc
 from mmdcli.metrics.watched.values import Measured, Values
 from mmdcli.sources.cells import arrow, spelling
 from mmdcli.stats.frame import Array
+from mmdcli.stats.watch import Tally
 
 CLASSES = {"A": "capitals", "a": "small letters", "9": "digits"}
 PLAIN_RUNS = 5  # a value with more runs of one class is a random token, whose runs say nothing
 PADDED = r"(?s)\D*0[0-9].*"
+AFFIX = re.compile(
+    r"[^\W\d_]+(?=[-_/ #]?\d[-_/\d]*$)|[^@\s]+(@[^@\s]+)$"
+)  # INV of INV-1042, or a mail domain
+COMMON_AFFIX = 0.05  # of the rows; a rarer one is not kept
 _CLASS = np.frombuffer(
     bytes(
         ord("A" if c.isupper() else "a" if c.islower() else "9" if c.isdigit() else c)
@@ -27,6 +33,8 @@ _CLASS = np.frombuffer(
 def measure_keys(values: Values) -> Measured:
     codes = measure_codes(values)
     tallies = {**codes.tallies, "pattern": values.tally(_patterns(values))}
+    if (affixes := _affixes(values)).counts:
+        tallies["affix"] = affixes
     return Measured(tallies, _counting(values) if not tallies["leading_zeros"].counts else frozenset())
 
 
@@ -38,6 +46,13 @@ def measure_codes(values: Values) -> Measured:
         ends = [_ending(word) if is_long else "" for word, is_long in zip(values.words, long, strict=True)]
         tallies["resolution"] = values.tally(ends, long)
     return Measured(tallies)
+
+
+def _affixes(values: Values) -> Tally:
+    found = (AFFIX.match(word) for word in values.words)
+    tally = values.tally_each([(one[1] or one[0]).lower()] if one else [] for one in found)
+    common = {affix: rows for affix, rows in tally.counts.items() if rows >= COMMON_AFFIX * tally.rows}
+    return Tally(tally.rows, tally.units, common)
 
 
 def _ending(digits: str) -> str:

@@ -92,6 +92,12 @@ def signal(fact: Fact) -> str:
     )
 
 
+def _rounded(fact: Fact) -> str:
+    decimals, share = fact.figures["decimals"], text.percent(fact.figures["share"])
+    to = text.count(decimals, "decimal") if decimals else "whole numbers"
+    return f"{fact.columns[0]} is now rounded to {to} ({share} of its values were before)"
+
+
 SENTENCES: dict[str, Words] = {
     "unit": _unit,
     "shift": _shift,
@@ -114,6 +120,7 @@ SENTENCES: dict[str, Words] = {
     "tail.upper": _each(
         "{change:shares} of values are ", "above {above:value}", "{low:value} or more", "high"
     ),
+    "rounded": _rounded,
     "constant.began": _each("became constant", ", always {after:value} (was {usual:span})", ""),
     "constant.other": _each(
         "went from one constant value to another", ", always {after:value} (was {before:value})", ""

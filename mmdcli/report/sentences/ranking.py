@@ -24,6 +24,8 @@ SENTENCES: dict[str, Words] = {
     "the model never saw",
     "holdout.small": "the holdout is so small beside the training table that copies in under {share:percent} "
     "of the rows cannot be shown; give a larger one",
+    "holdout.few_generated": "{name} has so few rows that copies in under {share:percent} of them cannot be "
+    "shown",
     "holdout.sampled": "copies were looked for among a random {share:percent} of the training rows, and "
     "their share is scaled up from that",
     "ranking.sampled": "used a random {used:,} of the {rows:,} rows of {name}, which the intervals allow "

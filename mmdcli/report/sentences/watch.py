@@ -101,6 +101,7 @@ SENTENCES: dict[str, Words] = {
     "duration.watched": partial(_amount, "the duration", "time"),
     "leading_zeros.watched": _zeros,
     "pattern.watched": partial(_levels, "the pattern of characters changed", "'{}'"),
+    "affix.watched": partial(_levels, "the prefix or domain changed", "'{}'"),
     "repeats.watched": "{column}: {shares:shares} of rows repeat an earlier value",
     "length.watched": partial(_amount, "the length", "character"),
     "mark.watched": partial(_levels, "the marks on its numbers changed", "'{}'", blank="no mark"),

@@ -27,7 +27,7 @@ _NAME = rf"(?P<name>(?i:{'|'.join(MONTHS)}))[A-Za-z]*\.?"
 _WEEKDAY = r"(?:[A-Z][a-z]+,? )?"
 _YEAR = r"(?P<y>\d\d(?:\d\d)?)"
 
-ISO, CLOCK = "2024-01-31", "12:30:00"
+ISO, CLOCK, ISO_DURATION = "2024-01-31", "12:30:00", "P1DT2H30M0S"
 SPELLINGS = {
     ISO: rf"(?P<y>\d{{4}})-(?P<m>\d\d?)-(?P<d>\d\d?){_THEN}",
     "2024/01/31": rf"(?P<y>\d{{4}})[/.](?P<m>\d\d?)[/.](?P<d>\d\d?){_THEN}",
@@ -42,6 +42,8 @@ SPELLINGS = {
     "2024-01": r"(?P<y>\d{4})-(?P<m>\d\d)",
     "20240131": r"(?P<y>(?:19|20|99)\d\d)(?P<m>[01]\d)(?P<d>[0-3]\d)",
     CLOCK: _ELAPSED,
+    ISO_DURATION: r"P(?:(?P<years>\d+)Y)?(?:(?P<months>\d+)M)?(?:(?P<days>-?\d+)D)?"
+    r"T(?:(?P<H>\d+)H)?(?:(?P<M>\d+)M)?(?P<S>\d+(?:\.\d+)?)S",
 }
 """Each goes by an example of itself."""
 
@@ -125,7 +127,8 @@ def _midnights(parts: dict[str, Array]) -> Array:
 def _clock(parts: dict[str, Array]) -> Array | float:
     if "H" not in parts:
         return 0.0
-    hours = np.where(np.isnan(parts["half"]), parts["H"], parts["H"] % 12 + 12 * parts["half"])
+    half = parts.get("half", np.nan)
+    hours = np.where(np.isnan(half), parts["H"], parts["H"] % 12 + 12 * half)
     hours, minutes, seconds = np.nan_to_num([hours, parts["M"], parts["S"]])
     possible = ((hours <= 24) | ("days" in parts)) & (minutes < 60) & (seconds < 61)
     sign = np.where(np.isnan(parts.get("sign", np.nan)), 1, -1)
