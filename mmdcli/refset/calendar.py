@@ -1,7 +1,7 @@
 """Where a period falls in the calendar, from its name: 2013-04-01T05, 2013-04-01, 2013-W14 or 2013-04."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -22,16 +22,6 @@ LASTING = {"hour": 24, "day": 7, None: 7}  # periods at one new level that make 
 
 
 @record
-class Moment:
-    """What a forecast knows of a period."""
-
-    position: float  # in periods
-    phases: tuple[Hashable, ...] = ()  # its place in each rhythm, shortest rhythm first
-    occasions: tuple[Hashable, ...] = ()  # such as a month's end: one like it before excuses a spike
-    dates: tuple[Hashable, ...] = ()  # such as the 15th: it takes two like it
-
-
-@record
 class Calendar:
     unit: str | None  # None: the periods have an order but no dates
     stride: float = 1.0  # units from one period to the next, such as 7 for dates that name weeks
@@ -40,7 +30,7 @@ class Calendar:
     def of(names: Sequence[str]) -> "Calendar":
         for unit in NAMES:
             if all(Calendar(unit).start(name) for name in names):
-                positions = [Calendar(unit).moment(name, 0).position for name in names]
+                positions = [Calendar(unit).position(name) for name in names]
                 return Calendar(unit, max(1.0, float(np.median(np.diff(positions)))) if names[1:] else 1.0)
         return Calendar(None)
 
@@ -70,22 +60,13 @@ class Calendar:
         seconds = (start - EPOCH).total_seconds()
         return seconds, seconds + length.total_seconds()
 
-    def moment(self, name: str, index: int) -> Moment:
-        """`index` counts the periods before it, and places one that has no date."""
+    def position(self, name: str) -> float:
+        """Of a period that has a date, in periods."""
         start = self.start(name)
-        if start is None:
-            return Moment(index, (index % 7,))  # files and numbered periods are often days
-        moment = _moment(start, self.unit or "")
-        return moment if self.stride == 1 else Moment(moment.position / self.stride)
-
-    def undated(self, last: Moment) -> list[Moment]:
-        """All that a batch without a time may be: the next period, at any phase of the short rhythms."""
-        if self.unit is None or (self.cyclic and self.unit == "day"):
-            return [Moment(last.position + 1, (day,)) for day in range(7)]
-        if self.cyclic:
-            hours = (EPOCH + day * DAY + hour * HOUR for day in (0, 2) for hour in range(24))
-            return [replace(_moment(hour, "hour"), position=last.position + 1) for hour in hours]
-        return [Moment(last.position + 1, (None,) * len(last.phases))]
+        assert start is not None
+        days = start.toordinal()
+        units = {"hour": 24 * days + start.hour, "week": days // 7, "month": 12 * start.year + start.month}
+        return units.get(self.unit or "", days) / self.stride
 
 
 def time_column(by: str) -> str | None:
@@ -105,23 +86,6 @@ def covering(period: Summary, times: tuple[float, float], bounds: tuple[float, f
     """With the part of its `bounds` that its first and last time cover."""
     first, last = ((time - bounds[0]) / (bounds[1] - bounds[0]) for time in times)
     return replace(period, profile=replace(period.profile, covered=(first, last)))
-
-
-def _moment(start: datetime, unit: str) -> Moment:
-    days, weekday, left = start.toordinal(), start.weekday(), _month_days(start) - start.day
-    if unit == "hour":
-        return Moment(24 * days + start.hour, (start.hour, (start.hour, weekday > 4)))
-    if unit == "week":
-        return Moment(days // 7, (min(start.isocalendar().week, 52),), ("month's end",) * (left < 7))
-    if unit == "month":
-        return Moment(12 * start.year + start.month, (start.month,))
-    last_workday = weekday < 5 and (left == 0 or (weekday == 4 and left < 3))
-    first_workday = weekday < 5 and (start.day == 1 or (weekday == 0 and start.day < 4))
-    edges = {"end": left == 0, "last workday": last_workday, "start": start.day == 1, "first": first_workday}
-    yearly = (start.month, start.day), days % 364  # Christmas keeps its date, and Black Friday its weekday
-    return Moment(
-        days, (weekday,), (*(edge for edge, is_it in edges.items() if is_it), *yearly), (f"{start.day}.",)
-    )
 
 
 def _month_days(start: datetime) -> int:

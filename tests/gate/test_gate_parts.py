@@ -17,6 +17,7 @@ from mmdcli.refset.calendar import Calendar
 from mmdcli.stats.frame import Frame
 from mmdcli.stats.summary import Summary, Sums
 from mmdcli.verdict.gate.budget import Budget
+from mmdcli.verdict.gate.moments import moment_of
 from mmdcli.verdict.gate.replay import Course, replay
 from mmdcli.verdict.gate.series import contrasts, period_markers
 
@@ -25,7 +26,7 @@ def course(values, names):
     measures = tuple(Measure("mean", (f"x{i}",)) for i in range(values.shape[1]))
     readings = Readings(measures, values, np.zeros_like(values), np.ones_like(values))
     calendar, none = Calendar.of(names), np.zeros(values.shape, bool)
-    moments = [calendar.moment(name, t) for t, name in enumerate(names)]
+    moments = [moment_of(calendar, name, t) for t, name in enumerate(names)]
     return Course(calendar, names, moments, readings, readings, none, none, Budget.of(measures, 1))
 
 

@@ -80,7 +80,7 @@ def _main_periods(dated: Mapping[str, Summary], history: History) -> list[str]:
     kept = [
         name for name in names if dated[name].rows >= enough or (len(new) > 2 and new[0] < name < new[-1])
     ]
-    runs = np.cumsum([0, *(np.diff([calendar.moment(name, 0).position for name in kept]) > NEAR)])
+    runs = np.cumsum([0, *(np.diff([calendar.position(name) for name in kept]) > NEAR)])
     return [name for name, run in zip(kept, runs, strict=True) if run == runs[kept.index(fullest)]]
 
 
@@ -127,10 +127,8 @@ def _strays(
     history: History,
 ) -> list[Finding]:
     calendar = history.calendar
-    middle = calendar.moment(names[0], 0).position
-    near = sum(
-        p.rows for name, p in strays.items() if abs(calendar.moment(name, 0).position - middle) <= NEAR
-    )
+    middle = calendar.position(names[0])
+    near = sum(p.rows for name, p in strays.items() if abs(calendar.position(name) - middle) <= NEAR)
     undated = whole.rows - sum(period.rows for period in dated.values())
     outside, usual = sum(period.rows for period in strays.values()), history.ledger.undated
     found = []

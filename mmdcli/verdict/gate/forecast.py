@@ -11,7 +11,7 @@ from mmdcli.metrics.past import SAMPLE_ROWS, Past
 from mmdcli.metrics.readings import Readings
 from mmdcli.metrics.table import Meter
 from mmdcli.records import record
-from mmdcli.refset.calendar import Moment, covering, span
+from mmdcli.refset.calendar import covering, span
 from mmdcli.refset.history import MIN_PERIODS, History
 from mmdcli.refset.ledger import EveryRow
 from mmdcli.stats.frame import Array
@@ -20,6 +20,7 @@ from mmdcli.stats.summary import Summary, Sums, pooled_sample
 from mmdcli.verdict.gate.alerts import PARTIAL, ForecastJudge, Held
 from mmdcli.verdict.gate.batch import BatchPeriod, batch_periods
 from mmdcli.verdict.gate.budget import Budget
+from mmdcli.verdict.gate.moments import Moment, moment_of, undated
 from mmdcli.verdict.gate.replay import Course, Replay, course_of, lately, with_hindsight
 from mmdcli.verdict.gate.series import contrasts
 
@@ -83,7 +84,7 @@ def forecast(
 
     calendar = history.calendar
     moments = [
-        [calendar.moment(p.name, 0)] if p.name else calendar.undated(course.moments[-1]) for p in parts
+        [moment_of(calendar, p.name, 0)] if p.name else undated(calendar, course.moments[-1]) for p in parts
     ]
     budget = Budget.of(course.readings.measures, sensitivity, len(parts))
     series = [contrasts(own) for own in readings]

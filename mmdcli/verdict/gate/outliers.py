@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdcli.refset.calendar import Moment
 from mmdcli.stats.frame import Array
+from mmdcli.verdict.gate.moments import Moment
 
 MODERATE = 3.0  # an outlier within so many bands is usual once it has happened twice; a grosser one, thrice
 RECURRING = 1.5  # the band reaches this many times as far as outliers that recur

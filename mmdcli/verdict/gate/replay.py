@@ -8,10 +8,11 @@ import numpy as np
 from mmdcli.metrics.readings import Readings
 from mmdcli.metrics.table import rests_on
 from mmdcli.records import record
-from mmdcli.refset.calendar import Calendar, Moment
+from mmdcli.refset.calendar import Calendar
 from mmdcli.refset.history import History
 from mmdcli.stats.frame import Array, Schema
 from mmdcli.verdict.gate.budget import Budget
+from mmdcli.verdict.gate.moments import Moment, moment_of
 from mmdcli.verdict.gate.series import contrasts, forecastable
 from mmdcli.verdict.gate.tracker import Outlook, Tracker
 
@@ -62,7 +63,10 @@ def course_of(history: History, schema: Schema) -> Course:
     kept = forecastable(ledger.readings)
     if absent:
         kept &= [not rests_on(m, absent) for m in ledger.readings.measures]
-    readings, moments = ledger.readings.only(kept), [calendar.moment(name, t) for t, name in enumerate(names)]
+    readings, moments = (
+        ledger.readings.only(kept),
+        [moment_of(calendar, name, t) for t, name in enumerate(names)],
+    )
     skipped, accepted = (ledger.marked(kind)[:, kept] for kind in (ledger.excluded, ledger.accepted))
     return Course(
         calendar,

@@ -18,6 +18,7 @@ from mmdcli.verdict.gate.bands import blind
 from mmdcli.verdict.gate.budget import Budget, false_alerts
 from mmdcli.verdict.gate.findings import band_findings
 from mmdcli.verdict.gate.judgement import effects_and_limits
+from mmdcli.verdict.gate.moments import undated
 from mmdcli.verdict.gate.replay import Course, Replay, course_of, lately, replay, with_hindsight
 from mmdcli.verdict.gate.tracker import Outlook
 
@@ -68,7 +69,7 @@ def review(history: History, sensitivity: float) -> Review:
 def _ordinary_next(course: Course, past: Replay, judge: ForecastJudge) -> Held:
     tracker = past.tracker
     outlooks = [
-        tracker.expect(m, tracker.spread, tracker.count) for m in course.calendar.undated(course.moments[-1])
+        tracker.expect(m, tracker.spread, tracker.count) for m in undated(course.calendar, course.moments[-1])
     ]
     outlook = sorted(outlooks, key=lambda o: float(np.nansum(o.usual > 0)))[len(outlooks) // 2]
     readings = course.readings.take([-1])

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmdcli.refset.calendar import Moment
 from mmdcli.stats.frame import Array
+from mmdcli.verdict.gate.moments import Moment
 
 LEVEL_GAINS = np.array([0.04, 0.3, 0.8, 0.3])[:, None]
 TREND_GAINS = np.array([0.0, 0.0, 0.0, 0.05])[:, None]

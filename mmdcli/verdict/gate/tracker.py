@@ -6,9 +6,10 @@ from mmdcli.metrics.export import ENDS, ROWS, STARTS
 from mmdcli.metrics.readings import Measure
 from mmdcli.metrics.table import kind_of
 from mmdcli.records import record
-from mmdcli.refset.calendar import Calendar, Moment
+from mmdcli.refset.calendar import Calendar
 from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.budget import Budget
+from mmdcli.verdict.gate.moments import Moment
 from mmdcli.verdict.gate.outliers import Echoes, Outliers
 from mmdcli.verdict.gate.smoothers import LEVEL_GAINS, Smoothers
 
