@@ -18,7 +18,7 @@ import pandas as pd
 from scipy import stats
 
 import mmdcli
-from benchmarks.exports import HELD_OUT, TUNED, held_out_faults, tuned_faults
+from benchmarks.exports import HELD_OUT, TUNED, further_faults, held_out_faults, tuned_faults
 from benchmarks.measure import hardware, print_table
 from mmdcli.api.against import open_against
 from mmdcli.api.reading import open_runner
@@ -29,7 +29,7 @@ from mmdcli.verdict.decide import decide
 from mmdcli.verdict.thresholds import Thresholds
 
 FEEDS = TUNED | HELD_OUT
-FAULTS = {"tuned": tuned_faults, "held-out": held_out_faults}
+FAULTS = {"tuned": tuned_faults, "further": further_faults, "held-out": held_out_faults}
 
 
 def forecasting(feed, history):

@@ -19,7 +19,7 @@ class Kind(NamedTuple):
     # share (kept as the arcsine of its root), gap (between two such), log, units (the column's own),
     # relation (−1 to 1), effect (the share of rows that moved) or plain (0 to 1)
     scale: str
-    floor: float = 0.0  # a smaller move from a forecast never alerts, however steady the past
+    floor: float = 0.0  # a smaller move from a forecast does not alert, unless the past was far steadier
     spreads: float = 0.0  # the same, in standard deviations of a row
     side: int = 0  # 1: only a rise alerts; -1: only a fall
     topic: str = ""  # the kind of its findings, where they have one of their own
@@ -28,6 +28,9 @@ class Kind(NamedTuple):
     relative: bool = False  # it holds a period against the earlier ones' rows
     joint: bool = False  # a change in any column may move it
     any_hour: bool = False  # it reads the same in a part of a period as in the whole
+    of_size: bool = False  # it tells how much of the period arrived, so few rows make it no less certain
+    contrasted: bool = False  # a segment's is forecast as its distance from the other rows'
+    near_zero: float = 0.0  # how far it moves as its column nears zero, beside the share of negative values
     noted: bool = False  # where none was expected, even one row is worth a note
 
     def in_units(self, values: Array) -> Array:

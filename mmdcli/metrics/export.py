@@ -16,10 +16,10 @@ COUNT_SPREAD = 0.5  # half of a Poisson count's, since many tables have a fixed 
 class Export(Metric):
     name, two_sample = "export", False  # two tables may well differ in size
     kinds: ClassVar = {
-        "rows": Kind("log", 0.25, topic="rows", any_hour=True),
+        "rows": Kind("log", 0.25, topic="rows", any_hour=True, of_size=True),
         "repeats": Kind("share", 0.12, side=1, topic="repeats", any_hour=True),
-        "starts": Kind("plain", 0.25, side=1, topic="times", any_hour=True),
-        "ends": Kind("plain", 0.08, side=-1, topic="times", any_hour=True),
+        "starts": Kind("plain", 0.25, side=1, topic="times", any_hour=True, of_size=True),
+        "ends": Kind("plain", 0.08, side=-1, topic="times", any_hour=True, of_size=True),
     }
 
     def read(self, table: Summary, past: Past) -> Readings:

@@ -31,7 +31,10 @@ TILE_ROWS = 4_096
 @record
 class Means(Metric):
     name, two_sample = "means", False
-    kinds: ClassVar = {"size": Kind("log", 0.08, 0.05), "mean": Kind("units", 0.0, 0.15, tails=6)}
+    kinds: ClassVar = {
+        "size": Kind("log", 0.08, 0.05, contrasted=True, near_zero=3),
+        "mean": Kind("units", 0.0, 0.15, tails=6, contrasted=True),
+    }
 
     labels: tuple[Condition, ...]  # each marks out a segment
     centres: Array  # near each column's values, so that sums of squares keep their digits

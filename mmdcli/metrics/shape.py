@@ -20,7 +20,9 @@ RECURRING = 0.5  # share of a column's sampled values that must recur, for an un
 class Shape(Metric):
     name, two_sample = "shape", False
     kinds: ClassVar = {
-        "commonest": Kind("share", 0.12, side=1),
+        "commonest": Kind("share", 0.12, side=1, near_zero=1),
+        "at_highest": Kind("share", 0.15, side=1, relative=True),
+        "at_lowest": Kind("share", 0.15, side=1, relative=True, near_zero=1),
         "spread": Kind("log", 0.15),
         "upper_tail": Kind("units", 0.0, 0.4),
         "lower_tail": Kind("units", 0.0, 0.4),
@@ -32,6 +34,7 @@ class Shape(Metric):
         parts = [_shapes(table.sample.take(slice(rows_to_rank(len(self.columns)))))]
         if past.known:
             parts += map(_unseen, self.columns, past.sample.numbers[:, :SAMPLE_ROWS], table.sample.numbers)
+            parts.append(_piles(past.sample.take(slice(SAMPLE_ROWS)), table.sample))
         return Readings.beside(parts)
 
 
@@ -71,6 +74,20 @@ def _shapes(sample: Frame) -> Readings:
         varied = (inside & (starts == place)).sum(axis=1) >= TAIL_VALUES
         tail = values.sum(axis=1, where=inside) / inside.sum(axis=1)
         parts.append(Readings.of(each(kind, names), tail, np.fmax(spread, 2 * distance), enough * varied))
+    return Readings.beside(parts)
+
+
+def _piles(before: Frame, after: Frame) -> Readings:
+    """A cap piles rows up at an end of a column: more than the past had at that value, and others beyond."""
+    old, new, parts = before.numbers, after.numbers, []
+    rows, known = np.isfinite(new).sum(axis=1), np.maximum(np.isfinite(old).sum(axis=1), 1)
+    for kind, sign in (("at_lowest", -1), ("at_highest", 1)):
+        end = sign * np.max(sign * new, axis=1, where=np.isfinite(new), initial=-np.inf, keepdims=True)
+        more = (new == end).sum(axis=1) - 1 - rows * (old == end).sum(axis=1) / known
+        cut_off = (sign * old > sign * end).sum(axis=1) / known
+        parts.append(
+            Readings.shares(each(kind, after.schema.numeric), np.minimum(more, 2 * rows * cut_off), rows)
+        )
     return Readings.beside(parts)
 
 

@@ -22,6 +22,7 @@ from mmdcli.metrics.relations import Dependence
 from mmdcli.metrics.repeats import Repeats
 from mmdcli.metrics.shape import Shape
 from mmdcli.metrics.tallies import TallyMetric
+from mmdcli.metrics.trades import Trades
 from mmdcli.metrics.vectors import Vectors
 from mmdcli.metrics.zeros import Zeros
 from mmdcli.records import record
@@ -29,7 +30,7 @@ from mmdcli.stats.frame import Frame, Schema, rows_by_label
 from mmdcli.stats.summary import Summary, Sums
 from mmdcli.stats.watch import Watch
 
-TESTED = Export, Missing, Constants, Effects, Dependence
+TESTED = Export, Missing, Constants, Effects, Dependence, Trades
 METRICS: dict[str, tuple[type[Metric], ...]] = {
     "numeric": (*TESTED, Extremes, Means, Zeros, Shape, Invariants),
     "categorical": (*TESTED, LabelShares),

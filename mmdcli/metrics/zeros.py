@@ -13,7 +13,10 @@ from mmdcli.stats.summary import Summary
 
 class Zeros(Metric):
     name, two_sample = "zeros", False
-    kinds: ClassVar = {"zero": Kind("share", 0.08, tails=24), "negative": Kind("share", 0.15)}
+    kinds: ClassVar = {
+        "zero": Kind("share", 0.08, tails=24, near_zero=1),
+        "negative": Kind("share", 0.15, near_zero=1),
+    }
 
     def sums(self, rows: Frame) -> Array:
         finite = np.isfinite(rows.numbers)

@@ -46,6 +46,7 @@ class Ledger:
     undated: float = 0.0  # the usual share of rows that have no time
     excluded: Marks = field(default_factory=dict)  # kept, but no forecast learns from them
     accepted: Marks = field(default_factory=dict)  # the level in this period is the normal one from then on
+    holidays: Mapping[str, str] = field(default_factory=dict)  # the name of each, by its ISO date
 
     def meter(self, rows: Frame, scale: float | None = None) -> Meter:
         """It goes on with this ledger's measures. The families need every column of their fit."""
@@ -87,6 +88,7 @@ class Ledger:
             "undated": self.undated,
             "unlearnt": dict(self.excluded),
             "accepted": dict(self.accepted),
+            "holidays": dict(self.holidays),
         }
 
     @staticmethod
@@ -103,6 +105,7 @@ class Ledger:
             state["undated"],
             excluded,
             accepted,
+            state.get("holidays", {}),
         )
 
     def lacking(self, schema: Schema) -> set[str]:

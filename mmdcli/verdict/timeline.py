@@ -78,7 +78,7 @@ def by_forecast(made: Forecast, periods: Mapping[str, Summary], verdict: Verdict
         ]
         calm = fact("silenced", *quiet, why="muted") if quiet else fact("gate.within")
         reason = next((finding for finding in findings if finding.drift), calm)
-        effects = dict(zip(schema.names, effects_and_limits(own.held, schema)[0].tolist(), strict=True))
+        effects = dict(zip(schema.names, effects_and_limits(own.bands, schema)[0].tolist(), strict=True))
         judged.append(
             PeriodVerdict(name, own.period.summary.rows, reason, _blamed(findings), effects=effects)
         )

@@ -18,7 +18,8 @@ from mmdcli.stats.frame import Frame
 from mmdcli.stats.summary import Summary, Sums
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.moments import moment_of
-from mmdcli.verdict.gate.replay import Course, replay
+from mmdcli.verdict.gate.noise import Scatter
+from mmdcli.verdict.gate.replay import TrackedHistory, replay
 from mmdcli.verdict.gate.series import contrasts, period_markers
 
 
@@ -27,7 +28,7 @@ def course(values, names):
     readings = Readings(measures, values, np.zeros_like(values), np.ones_like(values))
     calendar, none = Calendar.of(names), np.zeros(values.shape, bool)
     moments = [moment_of(calendar, name, t) for t, name in enumerate(names)]
-    return Course(calendar, names, moments, readings, readings, none, none, Budget.of(measures, 1))
+    return TrackedHistory(calendar, names, moments, readings, readings, none, none, Budget.of(measures, 1))
 
 
 def dates(count, step="D", form="%F"):
@@ -72,7 +73,7 @@ def test_alerts_do_not_depend_on_the_unit(scale, offset):
 
 def test_the_reach_is_students_quantile():
     budget = Budget.of([Measure("length", ("x",))], 1)
-    reach = budget.reach(np.ones(1), np.full(1, 50), np.zeros(1), np.zeros(1))
+    reach = budget.reach(Scatter(np.ones(1), np.zeros(1)), np.full(1, 50), np.zeros(1))
     assert reach == pytest.approx(stats.t.isf(stats.norm.sf(budget.deviations), 8), rel=0.02)
 
 

@@ -27,6 +27,9 @@ MEASURES = {
     "share": ("share of {label}", "{label} in {} of rows"),
     "rare": ("rare labels", "rare labels in {} of rows"),
     "commonest": ("the commonest value's share", "one value fills {} of rows"),
+    "at_highest": ("rows at the highest value", "{} of rows have piled up at the highest value"),
+    "at_lowest": ("rows at the lowest value", "{} of rows have piled up at the lowest value"),
+    "traded": ("labels that traded places", "two labels have traded places"),
     "spread": ("spread", "values lie {} from their median on average"),
     "upper_tail": ("the highest tenth", "the highest tenth averages {}"),
     "lower_tail": ("the lowest tenth", "the lowest tenth averages {}"),
@@ -166,11 +169,19 @@ def _outside(fact: Fact) -> str:
     return f"{share} of rows have times outside {periods}{mostly}"
 
 
+def _traded(fact: Fact) -> str:
+    labels = fact.figures["found"].examples.get("labels", ()) if "found" in fact.figures else ()
+    which = " and ".join(map(text.label, labels)) or "two labels"
+    return (
+        f"{_subject(fact)}{which} seem to have traded places: the rows of each are like the other's past rows"
+    )
+
+
 def _blind(fact: Fact) -> str:
     names = ", ".join(fact.columns[:5]) + (f" and {len(fact.columns) - 5:,} more" if fact.columns[5:] else "")
     return (
-        f"the gate is blind to the values of {names}: they move too much from period to period, or "
-        "there are too few periods or rows; only missing, new and far-out values would alert"
+        f"even a large change in the values of {names} could pass: they move too much from period to "
+        "period, or there are too few periods or rows"
     )
 
 
@@ -178,6 +189,7 @@ SENTENCES: dict[str, Words] = {
     ".band": band,
     ".reading": compared,
     "band.title": lambda fact: _subject(fact) + _words(fact)[0],
+    "traded.band": _traded,
     "stale.seen": _seen,
     "stale.twin": lambda fact: (
         f"the rows have the very same values as those of {period_title(fact.figures['twin'])}"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -10,6 +11,7 @@ from mmdcli.metrics.readings import Measure
 from mmdcli.metrics.table import kind_of
 from mmdcli.records import record
 from mmdcli.stats.frame import Array
+from mmdcli.verdict.gate.noise import Scatter
 
 BUDGET = 0.01  # of the periods, at a sensitivity of 1
 ROW_COUNT = 0.2  # of the budget: one measure, but the one that sees the commonest faults
@@ -22,8 +24,7 @@ def false_alerts(sensitivity: float) -> float:
 
 @record
 class Budget:
-    """Arrays with an entry a measure."""
-
+    sensitivity: float  # the others have an entry a measure
     deviations: Array  # a normal variable lies further out as often as this measure may alert
     floor: Array
     spreads: Array
@@ -41,25 +42,23 @@ class Budget:
         deviations = {
             group: -NormalDist().inv_cdf(max(chance / 2, 1e-300)) for group, chance in chances.items()
         }
-        return Budget(
-            np.array([deviations[group] for group in groups]),
-            np.array([kind.floor for kind in kinds]) / sensitivity,
-            np.array([kind.spreads for kind in kinds]) / sensitivity,
-            np.array([kind.caution for kind in kinds]),
-            np.array([kind.tails for kind in kinds]),
-        )
+        figures = [
+            (deviations[g], k.floor, k.spreads, k.caution, k.tails)
+            for g, k in zip(groups, kinds, strict=True)
+        ]
+        return Budget(sensitivity, *np.array(figures).reshape(-1, 5).T)
 
     def only(self, kept: Array) -> "Budget":
-        return Budget(*(array[kept] for array in vars(self).values()))
+        return replace(self, **{name: own[kept] for name, own in vars(self).items() if np.ndim(own)})
 
-    def reach(self, usual: Array, errors: Array, noise: Array, spread: Array) -> Array:
-        """Half the band: from the `usual` error, known from so many `errors`, and the batch's own noise."""
+    def reach(self, scatter: Scatter, errors: Array, spread: Array) -> Array:
+        """Half the band, for a usual error that is known from so many `errors`."""
         freedom = np.minimum(errors + 2, self.tails)
         exponent = self.deviations**2 * (freedom - 1.5) / (freedom - 1) ** 2  # Student's t for a normal bound
         student = np.sqrt(freedom * np.expm1(np.minimum(exponent, 50)))
         return np.hypot(
-            self.caution * np.hypot(student * usual, self.deviations * noise),
-            self.floor + self.spreads * spread,
+            self.caution * np.hypot(student * scatter.usual, self.deviations * scatter.sampling),
+            np.minimum(self.floor + self.spreads * spread, scatter.highest_floor) / self.sensitivity,
         )
 
 

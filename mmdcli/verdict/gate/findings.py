@@ -9,13 +9,13 @@ import numpy as np
 from mmdcli.findings import ROWS, Finding
 from mmdcli.metrics.readings import Measure
 from mmdcli.metrics.table import kind_of
-from mmdcli.verdict.gate.alerts import Held
+from mmdcli.verdict.gate.alerts import PeriodBands
 from mmdcli.verdict.judgement import Reading, finding_of
 
 
 def band_findings(
     readings: Sequence[Reading],
-    held: Held,
+    bands: PeriodBands,
     described: Mapping[Measure, Finding | None] | None = None,
     several: bool = False,
 ) -> list[Finding]:
@@ -23,7 +23,7 @@ def band_findings(
     measures = [one.measure for one in readings]
     alerted, followed = (
         Counter(map(_across_labels, measures)),
-        Counter(map(_across_labels, held.readings.measures)),
+        Counter(map(_across_labels, bands.readings.measures)),
     )
     moved = {m.columns for m in measures if not (m.segment or m.family or m.kind == "missing")}
     blanks = {
@@ -47,13 +47,13 @@ def band_findings(
         return not (apart or (everywhere and measure.columns in moved))
 
     return [
-        _finding(one, held, located(one), (described or {}).get(one.measure), several)
+        _finding(one, bands, located(one), (described or {}).get(one.measure), several)
         for one in sorted(readings, key=lambda one: -one.strength * np.sqrt(one.rows))
     ]
 
 
 def _finding(
-    reading: Reading, held: Held, located: bool, described: Finding | None, several: bool
+    reading: Reading, bands: PeriodBands, located: bool, described: Finding | None, several: bool
 ) -> Finding:
     measure, kind = reading.measure, kind_of(reading.measure)
     if kind.scale == "gap" and described:  # the place where it was found says more than its band
@@ -74,7 +74,7 @@ def _finding(
         kind=f"{topic}.band",
         figures=figures | ({"found": described} if described else {}) | ({} if found.in_cells else band),
         examples={**found.examples, **(band if found.in_cells else {})},
-        effect=_effect(reading, held, found),
+        effect=_effect(reading, bands, found),
         rule="check" if topic in (kind.topic, "lost_labels") and topic not in ("pair", "joint") else "limits",
         family=family,
         rests_on=(ROWS,) if measure.kind == "ends" else found.rests_on,
@@ -95,7 +95,7 @@ def _topic(reading: Reading, located: bool) -> tuple[str, str]:
     return (topic, measure.kind * (topic == "joint")) if topic else ("forecast", "columns")
 
 
-def _effect(reading: Reading, held: Held, found: Finding) -> float | None:
+def _effect(reading: Reading, bands: PeriodBands, found: Finding) -> float | None:
     """What a tolerance is held against. The export's own measures have none."""
     measure, scale = reading.measure, kind_of(reading.measure).scale
     if scale == "effect" or not measure.columns:
@@ -104,7 +104,7 @@ def _effect(reading: Reading, held: Held, found: Finding) -> float | None:
         return abs(reading.observed - reading.expected) / 2
     if scale == "share" and (measure.kind == "share" or measure.columns[1:] or not found.segment):
         return found.effect
-    effects = (held.of(Measure("effect", (name,))) for name in measure.columns)
+    effects = (bands.of(Measure("effect", (name,))) for name in measure.columns)
     return max((effect.observed for effect in effects if effect), default=1.0)
 
 

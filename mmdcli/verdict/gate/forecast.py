@@ -17,15 +17,16 @@ from mmdcli.refset.ledger import EveryRow
 from mmdcli.stats.frame import Array
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.summary import Summary, Sums, pooled_sample
-from mmdcli.verdict.gate.alerts import PARTIAL, ForecastJudge, Held
+from mmdcli.verdict.gate.alerts import PARTIAL, ForecastJudge, PeriodBands
 from mmdcli.verdict.gate.batch import BatchPeriod, batch_periods
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.moments import Moment, moment_of, undated
-from mmdcli.verdict.gate.replay import Course, Replay, course_of, lately, with_hindsight
+from mmdcli.verdict.gate.noise import Scatter
+from mmdcli.verdict.gate.replay import Replay, TrackedHistory, lately, tracked_history, with_hindsight
 from mmdcli.verdict.gate.series import contrasts
 
 STRADDLING = 1.25  # widens the bands for an export that has a few hours of another day
-YEAR, REMEMBERED = 371, 120  # days: short of a year and a week, older ones hardly weigh in a forecast
+REMEMBERED, TWO_YEARS = 125, 728  # days: older ones hardly weigh in a forecast, until a date has come twice
 TWIN_ROWS = 20  # fewer rows may match a past period's by chance
 
 
@@ -33,7 +34,7 @@ TWIN_ROWS = 20  # fewer rows may match a past period's by chance
 class JudgedPeriod:
     period: BatchPeriod
     label: str | None  # its name or, where several have none that the calendar knows, its number
-    held: Held
+    bands: PeriodBands
     twin: str | None  # a past period that has the very same values
 
 
@@ -45,7 +46,7 @@ class Forecast:
     timing: tuple[Finding, ...]  # on the batch's times
     earlier: Past  # the periods that were learnt from, as one table
     meter: Meter
-    course: Course
+    tracked: TrackedHistory
     past: Replay
 
 
@@ -63,13 +64,17 @@ def forecast(
     (parts, timing), schema = batch_periods(batch, periods, history), batch.schema
     names, first = list(history.periods), parts[0].name
     before = sum(name < first for name in names) if first else len(names)
-    everything = course_of(history, schema)
-    course = everything.take(slice(before)) if before >= MIN_PERIODS else everything
-    if (
-        history.calendar.unit in (None, "day")
-        and course.moments[-1].position - course.moments[0].position < YEAR
-    ):
-        course = course.take(slice(-REMEMBERED, None))
+    everything = tracked_history(history, schema)
+    tracked = everything.take(slice(before)) if before >= MIN_PERIODS else everything
+    calendar, holidays, last = history.calendar, history.ledger.holidays, tracked.moments[-1]
+    moments = [
+        [moment_of(calendar, p.name, 0, holidays)] if p.name else undated(calendar, last) for p in parts
+    ]
+    recent_only = last.position - tracked.moments[0].position < TWO_YEARS and not any(
+        m[0].holiday for m in moments
+    )
+    if calendar.unit in (None, "day") and recent_only:
+        tracked = tracked.take(slice(-REMEMBERED, None))
     precedent = history.ledger.precedent(history.periods, schema)
     sample = history.summary().sample.select(schema)
     if len(sound := precedent.sound(precedent.periods)) < len(names):
@@ -77,36 +82,32 @@ def forecast(
     earlier, meter = precedent.past(sample), history.ledger.meter(batch.sample)
     sums = every_row(meter) if every_row and sum(not p.summary.whole for p in parts) > 1 else {}
     readings = [
-        _readings(history, meter, earlier, p, sums.get(p.name or "")).aligned(course.readings.measures)
+        _readings(history, meter, earlier, p, sums.get(p.name or "")).aligned(tracked.readings.measures)
         for p in parts
     ]
     twins = [_twin(everything, own, period) for own, period in zip(readings, parts, strict=True)]
 
-    calendar = history.calendar
-    moments = [
-        [moment_of(calendar, p.name, 0)] if p.name else undated(calendar, course.moments[-1]) for p in parts
-    ]
-    budget = Budget.of(course.readings.measures, sensitivity, len(parts))
+    budget = Budget.of(tracked.readings.measures, sensitivity, len(parts))
     series = [contrasts(own) for own in readings]
     kept = np.any(
-        [_worth_a_forecast(course, s, m[0], budget) for s, m in zip(series, moments, strict=True)], axis=0
+        [_worth_a_forecast(tracked, s, m[0], budget) for s, m in zip(series, moments, strict=True)], axis=0
     )
-    course, budget = course.only(kept), budget.only(kept)
+    tracked, budget = tracked.only(kept), budget.only(kept)
     past, judge, recent = (
-        with_hindsight(course, budget),
-        ForecastJudge(course.readings.measures, budget),
-        lately(course),
+        with_hindsight(tracked, budget),
+        ForecastJudge(tracked.readings.measures, budget),
+        lately(tracked),
     )
     judged: list[JudgedPeriod] = []
     for period, own, now, possible, twin in zip(parts, readings, series, moments, twins, strict=True):
         value, spread, count = (array[0, kept] for array in now.arrays)
-        outlooks = [past.tracker.expect(moment, spread, count) for moment in possible]
+        expectations = [past.tracker.expect(moment, spread, count) for moment in possible]
         widening = PARTIAL if period.partial else STRADDLING if period.straddles else 1.0
         label = period.name or (f"period {len(judged) + 1}" if parts[1:] else None)
         judged.append(
-            JudgedPeriod(period, label, judge(own.only(kept), value, outlooks, recent, widening), twin)
+            JudgedPeriod(period, label, judge(own.only(kept), value, expectations, recent, widening), twin)
         )
-    return Forecast(tuple(judged), tuple(timing), earlier, meter, course, past)
+    return Forecast(tuple(judged), tuple(timing), earlier, meter, tracked, past)
 
 
 def _readings(
@@ -122,17 +123,17 @@ def _readings(
     )
 
 
-def _twin(course: Course, readings: Readings, period: BatchPeriod) -> str | None:
+def _twin(tracked: TrackedHistory, readings: Readings, period: BatchPeriod) -> str | None:
     """The latest past period with the same rows. Where past periods repeat each other, that is no fault."""
     telling = [m.kind in ("rows", "mean", "size", "share") and not m.family for m in readings.measures]
-    past, own = course.readings.value[:, telling], readings.value[0, telling]
+    past, own = tracked.readings.value[:, telling], readings.value[0, telling]
 
     def same(a: Array, b: Array) -> Array:
         return (np.isclose(a, b, rtol=1e-9, atol=1e-12) | np.isnan(a + b)).all(axis=1)
 
     twins = [
         name
-        for name, alike in zip(course.names, same(past, own), strict=True)
+        for name, alike in zip(tracked.names, same(past, own), strict=True)
         if alike and name != period.name
     ]
     if (
@@ -144,16 +145,16 @@ def _twin(course: Course, readings: Readings, period: BatchPeriod) -> str | None
     return twins[-1] if twins else None
 
 
-def _worth_a_forecast(course: Course, now: Readings, moment: Moment, budget: Budget) -> Array:
+def _worth_a_forecast(tracked: TrackedHistory, now: Readings, moment: Moment, budget: Budget) -> Array:
     """Spares the many segments and features that lie well within chance of all their recent past."""
     value, spread, count = (array[0] for array in now.arrays)
-    alike = [t for t, past in enumerate(course.moments) if past.phases[:1] == moment.phases[:1]][-1:]
+    alike = [t for t, past in enumerate(tracked.moments) if past.phases[:1] == moment.phases[:1]][-1:]
+    alike += [t for t, past in enumerate(tracked.moments) if {*past.dates} & {*moment.dates}][-3:]
     recent = np.vstack(
-        [course.series.value[[-1, *alike]], lately(replace(course, readings=course.series), 28)]
+        [tracked.series.value[[-1, *alike]], lately(replace(tracked, readings=tracked.series), 28)]
     )
-    reach = budget.reach(
-        0 * value, 0 * value, spread / np.sqrt(np.maximum(count, 1)), course.series.spread.min(axis=0)
-    )
+    chance = Scatter(0 * value, spread / np.sqrt(np.maximum(count, 1)))
+    reach = budget.reach(chance, 0 * value, tracked.series.spread.min(axis=0))
     quiet = (np.abs(recent - value) < reach / 2).all(axis=0) | np.isnan(value)
-    many = np.array([bool(measure.segment or measure.family) for measure in now.measures], bool)
-    return ~(many & quiet) | any(isinstance(occasion, str) for occasion in moment.occasions)
+    many = np.array([bool(m.segment or m.family) and m.kind != "share" for m in now.measures], bool)
+    return ~(many & quiet)

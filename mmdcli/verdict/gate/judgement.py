@@ -13,8 +13,8 @@ from mmdcli.metrics.table import kind_of
 from mmdcli.results.comparison import FamilyResult
 from mmdcli.stats import joint
 from mmdcli.stats.frame import Array, Schema
-from mmdcli.verdict.gate.alerts import Held
-from mmdcli.verdict.gate.bands import blind_columns
+from mmdcli.verdict.gate.alerts import PeriodBands
+from mmdcli.verdict.gate.bands import blind
 from mmdcli.verdict.gate.findings import band_findings
 from mmdcli.verdict.gate.forecast import Forecast, JudgedPeriod
 from mmdcli.verdict.judgement import MOST_DESCRIBED, NOTEWORTHY, Judgement
@@ -24,11 +24,12 @@ def judge_batch(made: Forecast, tolerances: Mapping[str, float]) -> Judgement:
     schema, findings = made.earlier.schema, list(made.timing)
     for judged in made.periods:
         findings += (replace(one, period=judged.label) for one in _findings(judged, made))
-    worst = max(made.periods, key=lambda judged: judged.held.ratio.max()).held
+    worst = max(made.periods, key=lambda judged: judged.bands.ratio.max()).bands
     effects, limits = effects_and_limits(worst, schema)
     limits = np.maximum(limits, [tolerances[name] for name in schema.names])
     ratios, alerts = effects / (limits + 1e-9), [one for one in findings if one.drift]
     nearest, blame = int((ratios * (limits < 1)).argmax()), _blame(alerts)
+    unseen = [] if alerts else blind(worst, schema)
     return Judgement(
         tuple(findings),
         "limits",
@@ -37,24 +38,24 @@ def judge_batch(made: Forecast, tolerances: Mapping[str, float]) -> Judgement:
         limits,
         np.array([blame.get(name, ratio) for name, ratio in zip(schema.names, ratios.tolist(), strict=True)]),
         _families(worst, {one.family for one in alerts}, effects, limits, tolerances[JOINT]),
-        () if alerts else blind_columns(worst, made.course, schema),
+        notes=(fact("gate.blind", *unseen),) if unseen else (),
     )
 
 
-def effects_and_limits(held: Held, schema: Schema) -> tuple[Array, Array]:
-    readings = [held.of(Measure("effect", (name,))) for name in schema.names]
+def effects_and_limits(bands: PeriodBands, schema: Schema) -> tuple[Array, Array]:
+    readings = [bands.of(Measure("effect", (name,))) for name in schema.names]
     effects, limits = np.array([(r.observed, r.band[1]) if r and r.band else (0.0, 1.0) for r in readings]).T
     return effects, limits
 
 
 def _findings(judged: JudgedPeriod, made: Forecast) -> list[Finding]:
-    period, held = judged.period, judged.held
-    readings = [*held.alerts, *(replace(one, strength=NOTEWORTHY) for one in held.firsts)]
+    period, bands = judged.period, judged.bands
+    readings = [*bands.alerts, *(replace(one, strength=NOTEWORTHY) for one in bands.firsts)]
     described = {
         one.measure: made.meter.describe(one.measure, period.summary, made.earlier)
         for one in [one for one in readings if kind_of(one.measure).topic][:MOST_DESCRIBED]
     }
-    findings = band_findings(readings, held, described, several=len(made.periods) > 1)
+    findings = band_findings(readings, bands, described, several=len(made.periods) > 1)
     if period.name is None:  # a batch that does not say may hold several periods
         many = [
             one for one in findings if one.subjects == (ROWS,) and (one.observed or 0) > (one.expected or 0)
@@ -76,15 +77,15 @@ def _blame(alerts: Sequence[Finding]) -> dict[str, float]:
 
 
 def _families(
-    held: Held, alerted: set[str], effects: Array, limits: Array, overall: float
+    bands: PeriodBands, alerted: set[str], effects: Array, limits: Array, overall: float
 ) -> tuple[FamilyResult, ...]:
     figures = {}
     for name in joint.JOINT:
-        own = held.of(Measure(name))
+        own = bands.of(Measure(name))
         figures[name] = (own.observed, max(own.band[1], overall)) if own and own.band else (0.0, 1.0)
     top = int((effects / (limits + 1e-9)).argmax())
     figures["columns"] = float(effects[top]), float(limits[top])
-    relations = [own for m in held.readings.measures if m.kind == "relation" and (own := held.of(m))]
+    relations = [own for m in bands.readings.measures if m.kind == "relation" and (own := bands.of(m))]
     if (pair := max(relations, key=lambda own: own.strength, default=None)) and pair.band:
         edge = pair.band[pair.observed > pair.expected]
         figures["pairs"] = abs(pair.observed - pair.expected) / 2, abs(edge - pair.expected) / 2

@@ -1,6 +1,7 @@
 """What readings outside their band turn out to be: an incident, a new level, a habit or the calendar."""
 
 from collections.abc import Hashable
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from mmdcli.verdict.gate.moments import Moment
 MODERATE = 3.0  # an outlier within so many bands is usual once it has happened twice; a grosser one, thrice
 RECURRING = 1.5  # the band reaches this many times as far as outliers that recur
 FORGETTING = 0.995  # of outliers, each period
+ALIKE = 1 / 3  # of their sum, by which two spikes on one date may differ
+HOLIDAYS_KEPT = 16
 UNDOABLE = 4  # a step that ends within this many times the length that made it one was an incident
 
 
@@ -35,6 +38,11 @@ class Outliers:
     def recurring(self) -> Array:
         """The size of outlier that has come too often to be news. A run counts once, however long."""
         return RECURRING * self.episodes[2]
+
+    def explained(self, spike: Array) -> None:
+        """Earlier outliers like this one were the calendar's too, so they widen no other day's band."""
+        self.episodes[np.abs(self.episodes - np.abs(spike)) < ALIKE * (self.episodes + np.abs(spike))] = 0
+        self.episodes = -np.sort(-self.episodes, axis=0)
 
     def follow(
         self, error: Array, reach: Array, spread: Array, taken: Array, outlier: Array, accepted: Array
@@ -64,33 +72,29 @@ class Outliers:
         return step
 
 
-class Echoes:
-    """Spikes on occasions too rare for a smoother, such as a month's end or a day of the year."""
+class CalendarSpikes:
+    """Spikes on occasions too rare for a smoother, such as a month's end, the 15th or a holiday."""
 
     def __init__(self, measures: int) -> None:
-        self.measures = measures
-        self.spikes: dict[Hashable, list[Array]] = {}  # the last two on each occasion; zero for none
+        self.none = np.zeros(measures)
+        self.spikes: dict[Hashable, list[Array]] = {}  # the last few on each occasion; zero for none
 
     def note(self, moment: Moment, spike: Array) -> None:
-        for occasion in (*moment.occasions, *moment.dates):
-            self.spikes[occasion] = [*self.spikes.get(occasion, [])[-1:], spike]
+        for occasion in {*moment.occasions, *moment.dates}:
+            kept = HOLIDAYS_KEPT if moment.holiday and occasion in moment.occasions else 3
+            self.spikes[occasion] = [*self.spikes.get(occasion, []), spike][-kept:]
 
-    def expects(self, moment: Moment, error: Array) -> Array:
-        below, above = self.allowance(moment)
-        return np.where(error > 0, above > 0, below < 0)
+    def on(self, occasions: tuple[Hashable, ...]) -> list[Array]:
+        return [spike for occasion in occasions for spike in self.spikes.get(occasion, [])]
 
     def allowance(self, moment: Moment) -> tuple[Array, Array]:
-        """The least and the most that the occasion adds. One spike may come again, and two alike will."""
-        below, above = np.zeros((2, self.measures))
-        sure = np.zeros(self.measures, bool)
-        for occasion in (*moment.occasions, *moment.dates):
-            spikes = self.spikes.get(occasion, [])
-            if any(spike.any() for spike in spikes):
-                low, high = np.minimum(spikes[0], spikes[-1]), np.maximum(spikes[0], spikes[-1])
-                agreed = (np.sign(low) * np.sign(high) > 0) & (len(spikes) == 2)
-                counts = agreed | (~sure & (occasion in moment.occasions))
-                low, high, first = low - np.abs(low) / 4, high + np.abs(high) / 4, agreed & ~sure
-                below = np.where(first, low, np.where(counts, np.minimum(below, low), below))
-                above = np.where(first, high, np.where(counts, np.maximum(above, high), above))
-                sure |= agreed
-        return below, above
+        """The least and the most that the date adds. One spike may come again, and two alike will."""
+        low, high = np.full((2, len(self.none)), np.nan)
+        for date in moment.dates:
+            for a, b in combinations(self.on((date,)), 2):
+                alike = (a * b > 0) & (np.abs(a - b) < ALIKE * np.abs(a + b))
+                low = np.where(alike, np.fmin(low, np.minimum(a, b)), low)
+                high = np.where(alike, np.fmax(high, np.maximum(a, b)), high)
+        allowed = [self.none, *self.on(moment.occasions)]
+        low, high = np.where(np.isnan(low), [np.min(allowed, axis=0), np.max(allowed, axis=0)], [low, high])
+        return low - np.abs(low) / 4, high + np.abs(high) / 4

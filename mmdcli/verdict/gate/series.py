@@ -6,7 +6,6 @@ from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.metrics.table import kind_of
 from mmdcli.stats.frame import Array
 
-CONTRASTED = ("mean", "size")
 REGULAR = 0.5  # share of the periods, since its first, in which a measure must have a reading
 ONE_VALUE = 0.5  # share of the periods in which a column that marks the period has a single value
 
@@ -57,7 +56,7 @@ def forecastable(readings: Readings) -> Array:
 
 
 def is_contrast(measure: Measure) -> bool:
-    return bool(measure.segment) and measure.kind in CONTRASTED and not measure.family
+    return bool(measure.segment) and kind_of(measure).contrasted
 
 
 def _contrasted(readings: Readings) -> tuple[Array, Array]:
