@@ -42,7 +42,7 @@ def assure(
     copied = judge_copies(baseline, current, thresholds, routine)
     repeating = thresholds.same_within or (max(copied.overlap.repeated) > REPEATED and not verdict.drift)
     copies = repeated_rows(baseline, current) if repeating else {}
-    notes, warnings = list(copied.notes), []
+    notes, warnings = [*verdict.notes, *copied.notes], []
     fields: dict[str, Any] = {"overlap": copied.overlap.share, "copies": copied.copies}
     passed = not verdict.drift
 

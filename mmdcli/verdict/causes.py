@@ -13,8 +13,20 @@ OF_TABLE = ("schema", "rule", "key", "alerted_before")  # each is a cause by its
 UNLISTED = "..."  # the place of any other
 PLAINEST_FIRST = (
     *("type", "validity", "format", "order", "leading_zeros", "resolution", "item_count", "item_values"),
-    *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
-    *("new_labels", "lost_labels", "range", "ties", "strays", "digits", "forms", "spike", "shift"),
+    *("constant", "traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
+    *(
+        "new_labels",
+        "lost_labels",
+        "range",
+        "ties",
+        "strays",
+        "digits",
+        "forms",
+        "at_highest",
+        "at_lowest",
+        "spike",
+        "shift",
+    ),
     *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
 )

@@ -39,6 +39,7 @@ class Judgement:
     priority: Array  # orders the columns that are to blame, and the others, highest first
     families: tuple[FamilyResult, ...] = ()
     warnings: tuple[Fact, ...] = ()
+    notes: tuple[Fact, ...] = ()  # for the report
 
 
 def finding_of(reading: Reading, described: Finding | None = None) -> Finding:
