@@ -63,15 +63,25 @@ class Settings:
     )
     same_within: float | None = verdict(
         None,
-        values.between(0, 1, "an effect size between 0 and 1, such as 0.1", "X"),
+        values.MARGIN,
         "test",
-        "Pass only if every effect is shown to be below X. Too few rows to tell is a failure too.",
+        "Pass only if every effect is shown to be below X. With --key: if at most this share of rows is "
+        "lost, added or changed.",
     )
     max_overlap: float | None = verdict(
         None,
         values.SHARE,
         "test",
-        "Fail if more than this share of the current rows, from 0 to 1, are copies of baseline rows.",
+        "Fail if more than this share of the current rows, beyond chance, are copies of baseline rows. "
+        "With --group: have a group that the baseline has.",
+    )
+    holdout: Any = verdict(
+        None,
+        values.TABLE,
+        "test score",
+        "Real rows that the generator of CURRENT never saw. Fail if it copied rows of BASELINE.",
+        helps={"score": "With --against: real rows that the generators never saw, to test each for copying."},
+        reported="never",  # it is an input
     )
 
     rule: tuple[str, ...] = rules(
@@ -88,7 +98,8 @@ class Settings:
         (),
         values.KEYS,
         "test build update",
-        "Fail unless these columns are present in every current row, and unique taken together.",
+        "Fail unless these columns are present in every current row, and unique taken together. They also "
+        "pair the rows of two tables.",
         helps=dict.fromkeys(
             ("build", "update"),
             "Save this key: columns that are present in every row, and unique taken together.",
@@ -191,13 +202,23 @@ class Settings:
         None, EXPRESSION, "test score bandwidth", "The same, for the second input alone."
     )
 
+    against: Any = statistic(
+        None,
+        values.TABLE,
+        "score",
+        "Rank the inputs by their distance from this table, the real data.",
+        reported="never",
+    )
+    metric: str = statistic(
+        "mmd", choice("mmd", "kid", "cmmd"), "score", "{choices}. The last two are as published, for vectors."
+    )
     tune: bool = statistic(False, SWITCH, "bandwidth", "Pick the σ that best tells the two inputs apart.")
     method: str = statistic(
         "fused",
         choice(*METHODS),
         "test score",
-        "{choices}. auto is exact while that is quick, else nystrom. Without --method, the flags below pick "
-        "one that honours them.",
+        "{choices}. auto is exact while that is quick, else an estimate with a standard error. Without "
+        "--method, the flags below pick one that honours them.",
         defaults={"score": "auto", "bandwidth": "exact", "build": "refset"},
         lacks={"score": [name for name, method in METHODS.items() if not method.scores]},
         reported="always",

@@ -53,6 +53,7 @@ class Profile:
     sums: Mapping[str, Sums] = field(default_factory=dict)  # by metric
     covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
     specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
+    drawn: Frame | None = None  # the watched columns of a few uniform rows, as written; never saved
 
     @staticmethod
     def of(frame: Frame) -> "Profile":

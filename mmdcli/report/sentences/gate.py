@@ -68,14 +68,15 @@ def period_title(name: str) -> str:
 def band(fact: Fact) -> str:
     """Also for the features of any family, whose kinds end in `.band`."""
     fields, period = {**fact.figures, **fact.examples}, fact.figures.get("period")
-    if "observed" not in fields:  # withheld
+    if fact.topic == "traded":
+        told = _traded(fact)
+    elif "observed" not in fields:  # withheld
         side = "above" if fields["above"] else "below"
         told = f"{_subject(fact)}{_words(fact)[0]} is {side} its expected range"
     else:
         observed, expected = _figures(fact)
-        told = (
-            f"{_reading(fact, observed)}, expected {expected}{_rhythm(period) if fields['rhythmic'] else ''}"
-        )
+        when = " on a holiday" if fields.get("holiday") else _rhythm(period) if fields["rhythmic"] else ""
+        told = f"{_reading(fact, observed)}, expected {expected}{when}"
     if not period:
         return told
     if not fact.columns:
@@ -189,7 +190,6 @@ SENTENCES: dict[str, Words] = {
     ".band": band,
     ".reading": compared,
     "band.title": lambda fact: _subject(fact) + _words(fact)[0],
-    "traded.band": _traded,
     "stale.seen": _seen,
     "stale.twin": lambda fact: (
         f"the rows have the very same values as those of {period_title(fact.figures['twin'])}"

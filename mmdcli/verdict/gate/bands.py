@@ -62,10 +62,10 @@ def blind(bands: PeriodBands, schema: Schema) -> list[str]:
     """Columns whose bands would pass a fivefold change, a shift of four deviations, and all rows moving."""
     measures, usual = bands.readings.measures, bands.expected
     scales = np.array([kind_of(measure).scale for measure in measures], str)
-    shifted = usual + BLIND_SPREADS * bands.readings.spread[0]
+    shift = BLIND_SPREADS * bands.readings.spread[0] * [measure.kind == "mean" for measure in measures]
     sees = (scales == "log") & (usual + np.log(BLIND_FACTOR) > bands.high)
-    sees |= (scales == "units") & ((shifted > bands.high) | (BLIND_FACTOR * usual < bands.low))
-    sees |= (scales == "units") & (BLIND_FACTOR * usual > bands.high)
+    sees |= (scales == "units") & (BLIND_FACTOR * usual < bands.low)
+    sees |= (scales == "units") & (np.maximum(BLIND_FACTOR * usual, usual + shift) > bands.high)
     sees |= (scales == "effect") & (bands.high < BLIND_EFFECT)
     seen = {m.columns for m in compress(measures, sees) if not (m.segment or m.family)}
     seen |= {m.columns for m in compress(measures, bands.low > 0) if m.kind == "share"}

@@ -29,13 +29,19 @@ def band_findings(
     blanks = {
         one.measure.columns: one for one in readings if one.measure == Measure("missing", one.measure.columns)
     }
-    parted = {frozenset(m.columns) for m in measures if m.kind == "relation"}
+    # A column that has come apart from another seems to have moved within its labels. The pair tells that.
+    loosened = (
+        one
+        for one in readings
+        if one.measure.kind == "relation" and abs(one.observed) < abs(one.expected) / 2
+    )
+    parted = {frozenset(one.measure.columns) for one in loosened}
+    readings = [
+        one for one in readings if not (one.measure.segment and frozenset(one.measure.involved) in parted)
+    ]
 
     def located(reading: Reading) -> bool:
-        """Where the whole column moved, most segments do, and a mean's contrast is in the new unit too.
-
-        So do the segments by a column that it has come apart from.
-        """
+        """Where the whole column moved, most segments do, and a mean's contrast is in the new unit too."""
         measure, group = reading.measure, _across_labels(reading.measure)
         if measure.kind == "missing":
             whole = blanks.get(measure.columns)
@@ -43,8 +49,7 @@ def band_findings(
                 whole.observed - whole.expected
             )
         everywhere = measure.kind == "mean" or alerted[group] > max(1, followed[group] / 2)
-        apart = alerted[group] > 1 and frozenset(measure.involved) in parted
-        return not (apart or (everywhere and measure.columns in moved))
+        return not (everywhere and measure.columns in moved)
 
     return [
         _finding(one, bands, located(one), (described or {}).get(one.measure), several)
@@ -65,6 +70,7 @@ def _finding(
         "side": kind.side,
         "above": reading.observed > high,
         "several": several,
+        "holiday": bands.holiday,
     }
     figures["share"] = kind.scale in ("share", "effect", "plain")
     figures |= {"segment": measure.segment[0].column} if measure.segment else {}

@@ -36,6 +36,7 @@ class Expectation:
     rhythm: Array  # 0 where none is used
     lowest: Array  # this and the next: a share that was never near none, or all, may not get there
     highest: Array
+    holiday: bool
 
     @property
     def middle(self) -> Array:
@@ -165,5 +166,5 @@ class Tracker:
         )
         scatter = Scatter(usual, sampling, highest_floor)
         return Expectation(
-            base, below, above, scatter, errors, noise.spread.copy(), least, rhythm, lowest, highest
+            base, below, above, scatter, errors, noise.spread.copy(), least, rhythm, lowest, highest, moment.holiday
         )
