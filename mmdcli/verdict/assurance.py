@@ -42,14 +42,6 @@ def assure(
     matched: Matched = Matched(),  # noqa: B008
     copying: Finding | None = None,
 ) -> Assurance:
-<<<<<<< HEAD
-    """The verdict after --same-within and --max-overlap, with the notes that go under it."""
-    copied = judge_copies(baseline, current, thresholds, routine)
-    repeating = thresholds.same_within or (max(copied.overlap.repeated) > REPEATED and not verdict.drift)
-    copies = repeated_rows(baseline, current) if repeating else {}
-    notes, warnings = [*verdict.notes, *copied.notes], []
-    fields: dict[str, Any] = {"overlap": copied.overlap.share, "copies": copied.copies}
-=======
     """The verdict after --key, --same-within, --max-overlap and --holdout, with its notes."""
     margin, pairing = thresholds.same_within, matched.pairing
     meant = bool(pairing and margin is not None and thresholds.max_overlap is None)  # that rows are copies
@@ -61,7 +53,6 @@ def assure(
     notes, warnings = [*(() if meant else copied.notes), *paired_notes(matched, margin is not None)], []
     fields: dict[str, Any] = {"overlap": copied.share, "copies": copied.copies}
     fields["paired"] = pairing and paired_counts(pairing)
->>>>>>> main
     passed = not verdict.drift
     of_pairs = paired_findings(pairing) if pairing and (pairing.rows or margin is not None) else []
 

@@ -12,23 +12,6 @@ PARTED = 0.15  # the effect from which a changed correlation says more than the 
 OF_TABLE = ("schema", "rule", "key", "copying", "alerted_before")  # each is a cause by itself
 UNLISTED = "..."  # the place of any other
 PLAINEST_FIRST = (
-<<<<<<< HEAD
-    *("type", "validity", "format", "order", "leading_zeros", "resolution", "item_count", "item_values"),
-    *("constant", "traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
-    *(
-        "new_labels",
-        "lost_labels",
-        "range",
-        "ties",
-        "strays",
-        "digits",
-        "forms",
-        "at_highest",
-        "at_lowest",
-        "spike",
-        "shift",
-    ),
-=======
     *(
         "paired",
         "type",
@@ -40,9 +23,8 @@ PLAINEST_FIRST = (
         "item_count",
         "item_values",
     ),
-    *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
-    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "shift", "digits"),
->>>>>>> main
+    *("constant", "traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
+    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "at_highest", "at_lowest", "spike", "shift", "digits"),
     *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
 )
