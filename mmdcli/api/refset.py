@@ -1,7 +1,7 @@
 """Build, open and describe a saved baseline."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -24,13 +24,14 @@ from mmdcli.refset.saved import Saved
 from mmdcli.report.results import worded
 from mmdcli.report.sentences import sentences
 from mmdcli.results.refset import RefsetDescription
+from mmdcli.sources.holidays import read_holidays
 from mmdcli.stats.reference.fit import PointOptions
 from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import watched_columns
 from mmdcli.verdict.gate.review import review
 
 ROLLING = ("keep", "sensitivity")  # they hold for later commands, until an update gives another value
-SAVED_OPTIONS = (*READING, "exclude", "categorical", "by", *ROLLING)
+SAVED_OPTIONS = (*READING, "exclude", "categorical", "by", "holidays", *ROLLING)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -138,6 +139,7 @@ def build_refset(*data: Any, **options: Any) -> Refset:
             content = learn(
                 by, table.periods, settings.keep, settings.seed, every_row(table), undated_share(table)
             )
+            content = with_holidays(content, settings.holidays)
         refset = fitted(make, content, points)
     _check_groups(refset.summary, settings)  # its size limit may have thinned the sample
     return refset
@@ -159,6 +161,16 @@ def as_refset(data: Any) -> Refset | None:
 
 def _names_refset(data: Any) -> bool:
     return isinstance(data, str | os.PathLike) and places.names_refset(data)
+
+
+def with_holidays(history: History, source: str | None) -> History:
+    if source is None:
+        return history
+    if history.calendar.unit in (None, "month"):
+        raise InputError("--holidays needs periods of an hour, a day or a week; give --by COLUMN:day")
+    years = [int(name[:4]) for name in history.periods]
+    holidays = read_holidays(source, min(years), max(years))
+    return replace(history, ledger=replace(history.ledger, holidays=holidays))
 
 
 def check_tables(data: tuple[Any, ...], command: str) -> None:

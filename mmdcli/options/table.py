@@ -131,6 +131,12 @@ class Settings:
         "Hold only the newest N periods.",
         helps={"test": "With --update, hold only the newest N periods."},
     )
+    holidays: str | None = history(
+        None,
+        values.HOLIDAYS,
+        "build update",
+        "Forecast these days from earlier holidays: a country such as US or DE-BY, or a file of dates.",
+    )
     rename: tuple[tuple[str, str], ...] = history(
         (),
         values.RENAMES,

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -229,6 +230,11 @@ MARGIN = Value(_margin, "X", float)
 TOLERANCES = Value(_tolerances, "X", float | str | Mapping[str, float], gather=",".join, plain=dict)
 RENAMES = Value(_renames, "OLD=NEW", str | Mapping[str, str], gather=",".join, plain=dict)
 REASON = checked(lambda value: isinstance(value, str), "text", "TEXT")
+HOLIDAYS = Value(
+    lambda value: EXPRESSION.parse(os.fspath(value) if isinstance(value, os.PathLike) else value),
+    "CODE|FILE",
+    str | os.PathLike,
+)
 TABLE = checked(_is_table, "a table: a path, a DataFrame or an array", "FILE", object)._replace(is_table=True)
 DELIMITER = Value(_delimiter, "CHAR")
 DECIMAL = checked(lambda value: value in (".", ","), "'.' or ','", "CHAR")

@@ -12,6 +12,7 @@ LIBRARIES = {
     "delta": "deltalake",
     "iceberg": "pyiceberg",
     "store": "obstore",
+    "holidays": "holidays",
 }
 
 

@@ -50,7 +50,10 @@ def assure(
     )
     weak = max(copied.overlap.repeated) > REPEATED and not verdict.drift
     copies = repeated_rows(baseline, current) if (weak if margin is None else not pairing) else {}
-    notes, warnings = [*(() if meant else copied.notes), *paired_notes(matched, margin is not None)], []
+    notes, warnings = (
+        [*verdict.notes, *(() if meant else copied.notes), *paired_notes(matched, margin is not None)],
+        [],
+    )
     fields: dict[str, Any] = {"overlap": copied.share, "copies": copied.copies}
     fields["paired"] = pairing and paired_counts(pairing)
     passed = not verdict.drift

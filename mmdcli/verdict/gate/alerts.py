@@ -93,7 +93,9 @@ class ForecastJudge:
                 ratio[both] = ratio[both].sum()
         others = np.nan_to_num(readings.value[0] - series)  # what a segment's contrast was taken from
         rhythmic = (possible[0].rhythm > 0) & (len(possible) == 1)
-        return PeriodBands(readings, expected + others, low + others, high + others, ratio, rhythmic, possible[0].holiday)
+        return PeriodBands(
+            readings, expected + others, low + others, high + others, ratio, rhythmic, possible[0].holiday
+        )
 
     def _toward_zero(self, readings: Readings, plausible: Array, lately: Array, usual: Expectation) -> Array:
         """How far a bell's negative share would move with the mean of each measure's column.

@@ -166,5 +166,15 @@ class Tracker:
         )
         scatter = Scatter(usual, sampling, highest_floor)
         return Expectation(
-            base, below, above, scatter, errors, noise.spread.copy(), least, rhythm, lowest, highest, moment.holiday
+            base,
+            below,
+            above,
+            scatter,
+            errors,
+            noise.spread.copy(),
+            least,
+            rhythm,
+            lowest,
+            highest,
+            moment.holiday,
         )
