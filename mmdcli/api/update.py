@@ -9,7 +9,7 @@ from mmdcli.api.decisions import accepting, subjects_named
 from mmdcli.api.logbook import mutes_for
 from mmdcli.api.periods import every_row
 from mmdcli.api.reading import Loaded, open_runner
-from mmdcli.api.refset import ROLLING, Refset, check_tables, load_refset
+from mmdcli.api.refset import ROLLING, Refset, check_tables, load_refset, with_holidays
 from mmdcli.api.reshaping import (
     changed_columns,
     history_of,
@@ -41,6 +41,9 @@ def update_refset(refset: Refset | str | os.PathLike[str], *data: Any, **options
     if asked.reason and not asked.accept:
         raise InputError("--reason says why a change is accepted; give it with --accept")
     old = renamed(old, asked.rename) if asked.rename else old
+    if asked.holidays:
+        content = with_holidays(history_of(old), asked.holidays)
+        old = replace(old, content=content, options=old.options | {"holidays": asked.holidays})
     seeded = {"seed": old.fit_options["seed"]} | old.remembered(options, ("by", *ROLLING))
     settings, history = replace(resolve("update", seeded), rename=()), history_of(old)
     new = replace(
@@ -48,7 +51,11 @@ def update_refset(refset: Refset | str | os.PathLike[str], *data: Any, **options
         options=old.options | {name: getattr(settings, name) for name in ROLLING if name in seeded},
         fit_options=old.fit_options | {"seed": settings.seed},
     )
-    if not data and asked.rename and asked.given.isdisjoint({"accept", "rule", "key", "forget_rules"}):
+    if (
+        not data
+        and (asked.rename or asked.holidays)
+        and asked.given.isdisjoint({"accept", "rule", "key", "forget_rules"})
+    ):
         return with_history(new, history, notes=())
     check_tables(data, "refset update")
     with open_runner(settings) as runner:

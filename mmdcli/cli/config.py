@@ -70,7 +70,7 @@ def settings_for(
     values = {key: value for key, value in values.items() if key not in beaten}
     idle = unhonoured(method_for(command, values | flags)) - tables.get(command, {}).keys()
     if command == "build" and "by" not in values | flags:
-        idle = {"keep", "sensitivity"}
+        idle = {"keep", "sensitivity", "holidays"}
     elif command in ("test", "show") and "sensitivity" in values and not has_limits():
         idle.add("sensitivity")
     if command == "test" and not (values | flags).get("update"):

@@ -50,7 +50,7 @@ def show(job: Destination, file: str) -> None:
 @command(
     arguments={
         "FILE": "A saved baseline.",
-        "[DATA]...": "The new periods' rows. With --rename there need be none.",
+        "[DATA]...": "The new periods' rows. With --rename or --holidays there need be none.",
     },
     examples={
         "Add a day and hold the last 56": "mmdcli refset update flights.refset today.csv --keep 56",

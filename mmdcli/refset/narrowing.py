@@ -25,7 +25,9 @@ def narrowed(history: History, matching: Callable[[Frame], Array]) -> History:
     # The times are those of all rows, and a segment need not span them.
     readings = own.ledger.readings.where(lambda measure: measure.kind not in ("starts", "ends"))
     readings.value[:, readings.places[ROWS]] += np.log(scales)
-    ledger = replace(own.ledger, readings=readings, excluded=old.excluded, accepted=old.accepted)
+    ledger = replace(
+        own.ledger, readings=readings, excluded=old.excluded, accepted=old.accepted, holidays=old.holidays
+    )
     return replace(own, ledger=ledger)
 
 
