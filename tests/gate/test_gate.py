@@ -223,9 +223,20 @@ def test_a_column_that_moves_too_much_is_reported_as_blind():
 
     refset = build(Shop().days(range(21), wild, range(21)))
     assert [column.name for column in refset.describe().columns if column.blind] == ["weight"]
-    assert any(
-        "blind to the values of weight" in warning for warning in judge(refset, Shop().day(21)).warnings
-    )
+    result = judge(refset, wild(Shop().day(21)))
+    assert "values of weight could pass" in str([note.message for note in result.notes])
+    assert not result.warnings
+
+
+def test_a_column_whose_mean_is_wild_is_not_blind_while_its_tail_is_steady():
+    def delayed(table):
+        rng = np.random.default_rng(len(table))
+        late = rng.exponential(10 ** rng.uniform(0, 3), len(table)) * (table.index % 3 == 0)
+        return table.assign(weight=table.weight + late)
+
+    refset, today = build(Shop().days(range(21), delayed, range(21))), delayed(Shop().day(21))
+    assert not any(column.blind for column in refset.describe().columns)
+    assert judge(refset, today.assign(weight=5 * today.weight)).drift
 
 
 def test_an_alert_comes_with_its_history_and_hidden_rows_stay_hidden():

@@ -58,10 +58,10 @@ def test_a_yearly_rhythm_narrows_the_band_once_the_history_has_it():
     assert not alerts[23:].any() and np.median(widths[-1]) < 25
 
 
-def test_a_day_that_was_odd_last_year_may_be_odd_again():
-    values = np.random.default_rng(0).normal(size=(420, 5))
-    values[[30, 30 + 365, 410]] += 40
-    assert np.flatnonzero(outside(values, dates(420))[0].all(axis=1)).tolist() == [30, 410]
+def test_a_day_of_the_year_excuses_only_what_has_recurred():
+    values = np.random.default_rng(0).normal(size=(790, 5))
+    values[[40, 40 + 365, 40 + 730, 780]] += 40
+    assert np.flatnonzero(outside(values, dates(790))[0].all(axis=1)).tolist() == [40, 405, 780]
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)

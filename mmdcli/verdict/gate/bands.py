@@ -13,6 +13,7 @@ from mmdcli.metrics.table import kind_of
 from mmdcli.results.comparison import Band, BandPoint
 from mmdcli.stats.frame import Schema
 from mmdcli.verdict.gate.alerts import PeriodBands
+from mmdcli.verdict.gate.findings import band_findings
 from mmdcli.verdict.gate.forecast import Forecast
 
 MOST_CHARTS, CHARTED_PERIODS = 12, 90
@@ -20,16 +21,17 @@ BLIND_EFFECT, BLIND_FACTOR, BLIND_SPREADS = 0.9, 5.0, 4.0  # limits beyond all t
 
 
 def band_charts(made: Forecast, findings: Sequence[Finding]) -> tuple[Draft[Band], ...]:
-    """One for each measure that a finding gives the band of."""
-    charts: dict[Measure, Finding] = {}
-    for finding in findings:
-        alerts = (
-            one for judged in made.periods if judged.label == finding.period for one in judged.bands.alerts
-        )
-        if finding.kind.endswith(".band") and len(charts) < MOST_CHARTS:
-            wanted = (finding.measure, finding.columns), finding.strength
-            charts |= {a.measure: finding for a in alerts if (a.measure[:2], a.strength) == wanted}
-    return tuple(_chart(made, *chart) for chart in charts.items())
+    """One for each alert that a finding tells, in whatever words."""
+    told = [(one.period, one.measure, one.columns, one.strength) for one in findings]
+    charts = {
+        alert.measure: (told.index(key), alert, judged.bands)
+        for judged in made.periods
+        for alert in judged.bands.alerts
+        if (key := (judged.label, *alert.measure[:2], alert.strength)) in told
+        and kind_of(alert.measure).scale != "gap"
+    }
+    first = sorted(charts.values(), key=lambda chart: chart[0])[:MOST_CHARTS]
+    return tuple(_chart(made, alert.measure, *band_findings([alert], bands)) for _, alert, bands in first)
 
 
 def _chart(made: Forecast, measure: Measure, finding: Finding) -> Draft[Band]:
