@@ -37,7 +37,8 @@ def measure(problem: Problem, options: MethodOptions, bin_rows: int | None = Non
     figures = units.statistic(
         [baseline.summary.sample, current.summary.sample], generator(options.seed, "remainder")
     )
-    lacking = [family.name for family in tested_families() if family.name not in units.features.families]
+    suited = tested_families(units.features.schema)
+    lacking = [family.name for family in suited if family.name not in units.features.families]
     warnings = [fact("families_lacking", families=", ".join(lacking))] if lacking else []
     statistic = replace(options, scale="rank").statistic(*figures)
     return Outcome(statistic, evidence.p_value, warnings, evidence)

@@ -128,7 +128,9 @@ class Decider:
         """Without the columns that a saved baseline lacks, and with one to work on if none is tested."""
         if self.like:
             return {name: spec for name, spec in specs.items() if name in self.saved}
-        first = next((spec for spec in specs.values() if spec.role == "watched"), None)
+        first = next(
+            (spec for spec in specs.values() if spec.role == "watched" or spec.kind == "vector"), None
+        )
         if watch and first and not any(spec.read_as for spec in specs.values()):
             return specs | {first.name: first._replace(source="presence")}
         return specs
@@ -165,7 +167,7 @@ def _settled(spec: ColumnSpec, sides: Sequence[Seen], categorical: bool, wanted:
         if len(widths[0]) > 1:
             return spec.left_out("ragged")
         if len(set(widths)) > 1:
-            return _mismatch(spec)
+            return _mismatch(spec)._replace(kind="vector")
         return spec._replace(kind="vector", width=min(widths[0]), narrowest=narrowest)
     if natures == {"dates"}:
         return spec._replace(kind="numeric", source="dates") if wanted else spec.left_out("dates")

@@ -22,6 +22,7 @@ from mmdcli.report.sentences import (
     segments,
     signals,
     timeline,
+    vectors,
     verdict,
     watch,
 )
@@ -45,6 +46,7 @@ SENTENCES: dict[str, Words] = {
         segments,
         signals,
         timeline,
+        vectors,
         verdict,
         watch,
     )

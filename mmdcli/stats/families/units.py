@@ -106,7 +106,7 @@ class Units:
         for side in (~self.current, self.current):
             means.append(features[side].sum(axis=0) / shares[side].sum())
             noises.append((features[side] - np.outer(shares[side], means[-1])) / shares[side].sum())
-        noise, read = np.concatenate(noises), 1 / self.features.stride
+        noise, read = np.concatenate(noises), 1 / self.features.strides.get(Wide.name, 1)
         of_rows = 4 * np.sum((noise @ (means[0] - means[1])) ** 2)
         of_pairs = 2 * np.sum(np.sum(noise**2, axis=1) ** 2)
         return float(np.sqrt(of_rows * (1 - read) + of_pairs))
