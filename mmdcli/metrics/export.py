@@ -17,7 +17,7 @@ class Export(Metric):
     name, two_sample = "export", False  # two tables may well differ in size
     kinds: ClassVar = {
         "rows": Kind("log", 0.25, topic="rows", any_hour=True, of_size=True),
-        "repeats": Kind("share", 0.12, side=1, topic="repeats", any_hour=True),
+        "repeats": Kind("share", 0.08, side=1, tails=24, topic="repeats", any_hour=True),
         "starts": Kind("plain", 0.25, side=1, topic="times", any_hour=True, of_size=True),
         "ends": Kind("plain", 0.08, side=-1, topic="times", any_hour=True, of_size=True),
     }

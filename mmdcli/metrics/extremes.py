@@ -19,7 +19,7 @@ class Extremes(Metric):
     name = "extremes"
     kinds: ClassVar = {
         "infinite": Kind("share", 0.05, topic="infinities", any_hour=True, noted=True),
-        "far": Kind("share", 0.04, side=1, topic="range", caution=0.75, relative=True, any_hour=True),
+        "far": Kind("share", 0.03, side=1, topic="range", caution=0.75, relative=True, any_hour=True),
     }
 
     def read(self, table: Summary, past: Past) -> Readings:

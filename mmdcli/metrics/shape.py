@@ -1,9 +1,10 @@
 """The shape of a numeric column in a period's sample: its spread, its tails and the values that it takes."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from mmdcli.findings import Finding
 from mmdcli.metrics.base import Kind, Metric
 from mmdcli.metrics.past import SAMPLE_ROWS, Past
 from mmdcli.metrics.readings import Measure, Readings, each
@@ -21,21 +22,36 @@ class Shape(Metric):
     name, two_sample = "shape", False
     kinds: ClassVar = {
         "commonest": Kind("share", 0.12, side=1, near_zero=1),
-        "at_highest": Kind("share", 0.15, side=1, relative=True),
-        "at_lowest": Kind("share", 0.15, side=1, relative=True, near_zero=1),
+        "pile": Kind("gap", 0.12, side=1, tails=24, topic="pile", relative=True),
         "spread": Kind("log", 0.15),
         "upper_tail": Kind("units", 0.0, 0.4),
         "lower_tail": Kind("units", 0.0, 0.4),
-        "whole": Kind("share", 0.15),
+        "whole": Kind("share", 0.15, near_zero=1),
         "unseen": Kind("share", 0.25, side=1, relative=True),
     }
 
     def read(self, table: Summary, past: Past) -> Readings:
         parts = [_shapes(table.sample.take(slice(rows_to_rank(len(self.columns)))))]
         if past.known:
-            parts += map(_unseen, self.columns, past.sample.numbers[:, :SAMPLE_ROWS], table.sample.numbers)
-            parts.append(_piles(past.sample.take(slice(SAMPLE_ROWS)), table.sample))
+            before, after = _values(past, SAMPLE_ROWS), _values(table)
+            parts += map(_unseen, self.columns, before, after)
+            gaps, rows = [pile.gap for pile in map(_pile, before, after)], list(map(len, after))
+            parts.append(Readings.of(each("pile", self.columns), gaps, 0.5, rows))
         return Readings.beside(parts)
+
+    def describe(self, measure: Measure, table: Summary, past: Summary) -> Finding:
+        i = self.columns.index(measure.columns[0])
+        _, value, before, after = _pile(_values(past, SAMPLE_ROWS)[i], _values(table)[i])
+        shares = {"before": before, "after": after}
+        return Finding(
+            "pile",
+            measure.columns,
+            shares,
+            {"value": value},
+            observed=after,
+            expected=before,
+            effect=after - before,
+        )
 
 
 def _shapes(sample: Frame) -> Readings:
@@ -77,24 +93,34 @@ def _shapes(sample: Frame) -> Readings:
     return Readings.beside(parts)
 
 
-def _piles(before: Frame, after: Frame) -> Readings:
-    """A cap piles rows up at an end of a column: more than the past had at that value, and others beyond."""
-    old, new, parts = before.numbers, after.numbers, []
-    rows, known = np.isfinite(new).sum(axis=1), np.maximum(np.isfinite(old).sum(axis=1), 1)
-    for kind, sign in (("at_lowest", -1), ("at_highest", 1)):
-        end = sign * np.max(sign * new, axis=1, where=np.isfinite(new), initial=-np.inf, keepdims=True)
-        more = (new == end).sum(axis=1) - 1 - rows * (old == end).sum(axis=1) / known
-        cut_off = (sign * old > sign * end).sum(axis=1) / known
-        parts.append(
-            Readings.shares(each(kind, after.schema.numeric), np.minimum(more, 2 * rows * cut_off), rows)
-        )
-    return Readings.beside(parts)
+class Pile(NamedTuple):
+    """The one value whose share grew most, as at a cap or a default."""
+
+    gap: float
+    value: float
+    before: float  # its share of the rows, as is the next
+    after: float
+
+
+def _pile(before: Array, after: Array) -> Pile:
+    if not (len(before) and len(after)):
+        return Pile(np.nan, np.nan, 0, 0)
+    values, counts = np.unique(after, return_counts=True)
+    old = (np.searchsorted(before, values, "right") - np.searchsorted(before, values)) / len(before)
+    gaps = np.arcsin(np.sqrt((counts - 1) / len(after))) - np.arcsin(np.sqrt(old))
+    gaps[values == 0] = 0  # zeros have a measure of their own
+    at = gaps.argmax()
+    return Pile(max(gaps[at], 0), float(str(values[at])), float(old[at]), float(counts[at] / len(after)))
+
+
+def _values(table: Summary, rows: int | None = None) -> list[Array]:
+    """Each column's finite ones, sorted, and as float32, in which a copy may come."""
+    with np.errstate(over="ignore"):
+        return [np.sort(own[np.isfinite(own)].astype(np.float32)) for own in table.sample.numbers[:, :rows]]
 
 
 def _unseen(name: str, before: Array, after: Array) -> Readings:
     """Prices, counts and gauges keep to a set of values. After a change of unit they are all new."""
-    with np.errstate(over="ignore"):
-        before, after = (values[np.isfinite(values)].astype(np.float32) for values in (before, after))
     known, counts = np.unique(before, return_counts=True)
     if not len(known) or (counts == 1).sum() > (1 - RECURRING) * len(before):
         return Readings.of((), 0, 0, 0)

@@ -20,18 +20,19 @@ from mmdcli.stats.summary import Summary
 FITTED_ROWS, MOST_COLUMNS, MOST_LABELS = 4_096, 24, 6  # columns of each kind, and labels of each
 LABEL_ROWS = 10
 RIDGE = 0.05
-DISTINCT = 4.0  # standard errors between two labels, for their order to be read
+CROSSED = 0.75  # of the way to the other label's place
+DISTINCT = 3.0  # standard errors between two labels, for their order to be read
 
 
 class Trade(NamedTuple):
-    way: float  # 0 while the labels keep their order, and 1 where each is in the other's place
+    way: float  # 0 until the labels have crossed, and 1 where each is in the other's place
     error: float
     labels: tuple[str, str]
 
 
 class Trades(Metric):
     name, two_sample = "trades", False
-    kinds: ClassVar = {"traded": Kind("plain", 0.6, side=1, topic="traded", relative=True)}
+    kinds: ClassVar = {"traded": Kind("plain", 0.5, side=1, tails=24, topic="traded", relative=True)}
 
     def read(self, table: Summary, past: Past) -> Readings:
         found, rows = _trades(past.sample, table.sample) if past.known else {}, len(table.sample)
@@ -64,7 +65,7 @@ def _trades(before: Frame, after: Frame) -> dict[str, Trade]:
     owners = np.array([i for i, _ in labels] + [-1] * (len(old) - len(labels)))
     enough = np.minimum(rows_before, rows_after) >= LABEL_ROWS
     for i in dict.fromkeys(owners[: len(labels)].tolist()):
-        others, trades = owners != i, []
+        others, trades = owners != i, [Trade(0, 0, ("", ""))]
         inverse = np.linalg.inv(covariance[np.ix_(others, others)] + RIDGE * np.eye(others.sum()))
         for a, b in combinations(np.flatnonzero(~others[: len(labels)] & enough).tolist(), 2):
             was, now = (c[others, a] - c[others, b] for c in (centres_before, centres_after))
@@ -74,13 +75,12 @@ def _trades(before: Frame, after: Frame) -> dict[str, Trade]:
                 way = (1 - now @ inverse @ was / apart) / 2
                 trades.append(
                     Trade(
-                        min(way, 1) * (way > 0.5),
+                        min(way, 1) * (way > CROSSED),
                         np.sqrt(chance_after / apart) / 2,
                         (labels[a][1], labels[b][1]),
                     )
                 )
-        if trades:
-            found[before.schema.categorical[i]] = max(trades)
+        found[before.schema.categorical[i]] = max(trades)
     return found
 
 

@@ -27,8 +27,7 @@ MEASURES = {
     "share": ("share of {label}", "{label} in {} of rows"),
     "rare": ("rare labels", "rare labels in {} of rows"),
     "commonest": ("the commonest value's share", "one value fills {} of rows"),
-    "at_highest": ("rows at the highest value", "{} of rows have piled up at the highest value"),
-    "at_lowest": ("rows at the lowest value", "{} of rows have piled up at the lowest value"),
+    "pile": ("rows that pile up on one value", "one value has gained {} of rows or more"),
     "traded": ("labels that traded places", "two labels have traded places"),
     "spread": ("spread", "values lie {} from their median on average"),
     "upper_tail": ("the highest tenth", "the highest tenth averages {}"),
@@ -191,6 +190,10 @@ SENTENCES: dict[str, Words] = {
     ".band": band,
     ".reading": compared,
     "band.title": lambda fact: _subject(fact) + _words(fact)[0],
+    "pile": (
+        "{column}: {after:percent} of values are exactly {value:value} (was {before:percent})",
+        "{column}: one value fills {after:percent} of rows (was {before:percent})",
+    ),
     "stale.seen": _seen,
     "stale.twin": lambda fact: (
         f"the rows have the very same values as those of {period_title(fact.figures['twin'])}"

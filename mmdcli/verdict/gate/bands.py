@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, product
 
 import numpy as np
 
@@ -22,16 +22,19 @@ BLIND_EFFECT, BLIND_FACTOR, BLIND_SPREADS = 0.9, 5.0, 4.0  # limits beyond all t
 
 def band_charts(made: Forecast, findings: Sequence[Finding]) -> tuple[Draft[Band], ...]:
     """One for each alert that a finding tells, in whatever words."""
-    told = [(one.period, one.measure, one.columns, one.strength) for one in findings]
-    charts = {
-        alert.measure: (told.index(key), alert, judged.bands)
-        for judged in made.periods
-        for alert in judged.bands.alerts
-        if (key := (judged.label, *alert.measure[:2], alert.strength)) in told
-        and kind_of(alert.measure).scale != "gap"
-    }
-    first = sorted(charts.values(), key=lambda chart: chart[0])[:MOST_CHARTS]
-    return tuple(_chart(made, alert.measure, *band_findings([alert], bands)) for _, alert, bands in first)
+    charts: dict[Measure, Finding] = {}
+    for finding, judged in product([one for one in findings if one.drift], made.periods):
+        for alert in judged.bands.alerts if judged.label == finding.period else ():
+            measure, place = alert.measure, (finding.columns, finding.segment)
+            told = (
+                (measure.columns, measure.segment) == place
+                if finding.segment
+                else alert.strength == finding.strength
+            )
+            if told and kind_of(measure).scale != "gap" and len(charts) < MOST_CHARTS:
+                charts[measure] = band_findings([alert], judged.bands)[0]
+                break
+    return tuple(_chart(made, *chart) for chart in charts.items())
 
 
 def _chart(made: Forecast, measure: Measure, finding: Finding) -> Draft[Band]:

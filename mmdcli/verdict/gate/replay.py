@@ -1,7 +1,6 @@
 """Run the tracker through a history."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,11 +12,13 @@ from mmdcli.refset.history import History
 from mmdcli.stats.frame import Array, Schema
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.moments import Moment, moment_of
+from mmdcli.verdict.gate.noise import Scatter
 from mmdcli.verdict.gate.series import contrasts, forecastable
 from mmdcli.verdict.gate.tracker import Expectation, Tracker
 
 EARLY = 21  # periods whose bands, going forward, may be too wide to tell an incident
-LOOKED_BACK = 35
+LOOKED_AHEAD = 35
+DEVIATION = 2.2  # in median distances from the nearer of two medians
 
 
 @record
@@ -81,9 +82,8 @@ def tracked_history(history: History, schema: Schema) -> TrackedHistory:
 
 
 def lately(tracked: TrackedHistory, periods: int = 7) -> Array:
-    """Each measure's median over the last periods that it was learnt from. NaN if there is none."""
-    recent = np.sort(np.where(tracked.skipped[-periods:], np.nan, tracked.readings.value[-periods:]), axis=0)
-    return recent[np.maximum(np.isfinite(recent).sum(axis=0) - 1, 0) // 2, np.arange(recent.shape[1])]
+    """Each measure's median over the last periods that it was learnt from."""
+    return _median(np.where(tracked.skipped[-periods:], np.nan, tracked.readings.value[-periods:]))
 
 
 def replay(
@@ -113,12 +113,24 @@ def replay(
 
 
 def with_hindsight(tracked: TrackedHistory, budget: Budget) -> Replay:
-    """Gross incidents among the first periods are found by going through those backwards."""
-    start = tracked.take(slice(LOOKED_BACK))
-    backwards = replace(start, accepted=np.zeros_like(start.accepted)).take(slice(None, None, -1))
-    found, early = replay(backwards, tracked.budget), np.zeros_like(tracked.skipped)
-    value, width = backwards.series.value, found.high - found.low
-    with np.errstate(invalid="ignore"):  # a band is infinite at first
-        gross = found.incidents & ((value > found.high + width / 2) | (value < found.low - width / 2))
-    early[:EARLY] = gross[::-1][:EARLY]
+    """The first periods have no bands yet, so their gross incidents are told from the median period."""
+    start, early = tracked.take(slice(LOOKED_AHEAD)), np.zeros_like(tracked.skipped)
+    value, spread, count = np.where(start.skipped, np.nan, start.series.arrays)
+    distance = np.abs(value - _median(value))
+    for t, moment in enumerate(start.moments):  # or from the others of their weekday
+        alike = [
+            u for u, other in enumerate(start.moments) if u != t and other.phases[:1] == moment.phases[:1]
+        ]
+        if alike or tracked.calendar.cyclic:
+            distance[t] = np.fmin(distance[t], np.abs(value[t] - _median(value[alike or [t]])))
+    scatter = Scatter(DEVIATION * _median(distance), spread / np.sqrt(np.maximum(count, 1)))
+    gross = distance > 2 * tracked.budget.reach(scatter, np.isfinite(value).sum(axis=0), _median(spread))
+    # A history may begin at another level, which is no incident.
+    early[:EARLY] = (gross & ~gross[: tracked.calendar.lasting].all(axis=0))[:EARLY]
     return replay(tracked, budget, early)
+
+
+def _median(periods: Array) -> Array:
+    """Of each measure's readings. NaN if there is none."""
+    lower = np.maximum(np.isfinite(periods).sum(axis=0) - 1, 0) // 2
+    return np.sort(periods, axis=0)[lower, np.arange(periods.shape[1])]

@@ -97,7 +97,11 @@ class Tracker:
             (beyond > reach) | (value < expectation.lowest) | (value > expectation.highest) | suspect
         )
         accepted &= known & (bank.age > 0)
-        spike = error * ~accepted * (~(outlier & skipped) if moment.holiday else np.abs(error) > reach / 2)
+        spike = (
+            error
+            * ~accepted
+            * (~(outlier & skipped) if moment.holiday else (np.abs(error) > reach / 2) | suspect)
+        )
         self.spikes.note(moment, spike)
         # A holiday says nothing of ordinary days, and nor does a spike that has come on this date before.
         below, above = self.spikes.allowance(moment)
