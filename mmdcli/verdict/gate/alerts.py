@@ -43,10 +43,8 @@ class PeriodBands:
     @property
     def alerts(self) -> list[Reading]:
         """Worst first."""
-        return [
-            self.reading(i)
-            for i in np.argsort(-self.ratio, kind="stable")[: np.count_nonzero(self.ratio > 1)]
-        ]
+        order = np.argsort(-self.ratio, kind="stable")
+        return [self.reading(i) for i in order[: np.count_nonzero(self.ratio > 1)]]
 
     @property
     def firsts(self) -> list[Reading]:
@@ -104,15 +102,10 @@ class ForecastJudge:
         the account that moves less counts.
         """
         own = np.unique(self.means[self.means >= 0])
+        means = np.array([lately, plausible, readings.value[0]])[:, own]
         with np.errstate(divide="ignore", invalid="ignore"):
-            before, *now = (
-                np.arcsin(np.sqrt((1 - np.tanh(BELL * mean[own] / spread[own])) / 2))
-                for mean, spread in (
-                    (lately, usual.spread),
-                    (plausible, usual.spread),
-                    (readings.value[0], readings.spread[0]),
-                )
-            )
+            scores = means / np.array([usual.spread, usual.spread, readings.spread[0]])[:, own]
+        before, *now = np.arcsin(np.sqrt((1 - np.tanh(BELL * scores)) / 2))
         moved = np.zeros(len(self.means) + 1)
         moved[own] = np.nan_to_num(np.abs(now - before).min(axis=0)) * (usual.spread[own] > 0)
         return moved[self.means]

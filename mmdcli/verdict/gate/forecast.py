@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -70,10 +71,8 @@ def forecast(
     moments = [
         [moment_of(calendar, p.name, 0, holidays)] if p.name else undated(calendar, last) for p in parts
     ]
-    recent_only = last.position - tracked.moments[0].position < TWO_YEARS and not any(
-        m[0].holiday for m in moments
-    )
-    if calendar.unit in (None, "day") and recent_only:
+    yearly = last.position - tracked.moments[0].position >= TWO_YEARS or any(m[0].holiday for m in moments)
+    if calendar.unit in (None, "day") and not yearly:
         tracked = tracked.take(slice(-REMEMBERED, None))
     precedent = history.ledger.precedent(history.periods, schema)
     sample = history.summary().sample.select(schema)
@@ -93,20 +92,16 @@ def forecast(
         [_worth_a_forecast(tracked, s, m[0], budget) for s, m in zip(series, moments, strict=True)], axis=0
     )
     tracked, budget = tracked.only(kept), budget.only(kept)
-    past, judge, recent = (
-        with_hindsight(tracked, budget),
-        ForecastJudge(tracked.readings.measures, budget),
-        lately(tracked),
-    )
+    past, recent = with_hindsight(tracked, budget), lately(tracked)
+    judge = ForecastJudge(tracked.readings.measures, budget)
     judged: list[JudgedPeriod] = []
     for period, own, now, possible, twin in zip(parts, readings, series, moments, twins, strict=True):
         value, spread, count = (array[0, kept] for array in now.arrays)
         expectations = [past.tracker.expect(moment, spread, count) for moment in possible]
         widening = PARTIAL if period.partial else STRADDLING if period.straddles else 1.0
         label = period.name or (f"period {len(judged) + 1}" if parts[1:] else None)
-        judged.append(
-            JudgedPeriod(period, label, judge(own.only(kept), value, expectations, recent, widening), twin)
-        )
+        bands = judge(own.only(kept), value, expectations, recent, widening)
+        judged.append(JudgedPeriod(period, label, bands, twin))
     return Forecast(tuple(judged), tuple(timing), earlier, meter, tracked, past)
 
 
@@ -131,16 +126,9 @@ def _twin(tracked: TrackedHistory, readings: Readings, period: BatchPeriod) -> s
     def same(a: Array, b: Array) -> Array:
         return (np.isclose(a, b, rtol=1e-9, atol=1e-12) | np.isnan(a + b)).all(axis=1)
 
-    twins = [
-        name
-        for name, alike in zip(tracked.names, same(past, own), strict=True)
-        if alike and name != period.name
-    ]
-    if (
-        period.summary.rows < TWIN_ROWS
-        or np.isfinite(own).sum() < 3
-        or same(past[1:], past[:-1]).mean() > 0.1
-    ):
+    twins = [name for name in compress(tracked.names, same(past, own)) if name != period.name]
+    habitual = same(past[1:], past[:-1]).mean() > 0.1
+    if period.summary.rows < TWIN_ROWS or np.isfinite(own).sum() < 3 or habitual:
         return None
     return twins[-1] if twins else None
 

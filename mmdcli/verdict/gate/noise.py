@@ -19,7 +19,7 @@ SMALL_BATCH = 0.35  # the usual error grows with this power of how many times fe
 
 
 class Scatter(NamedTuple):
-    """How far a batch's readings may stray. All are zero or more."""
+    """How far a batch's readings may stray."""
 
     usual: Array  # the error that the history shows, beyond `sampling`
     sampling: Array
@@ -28,22 +28,18 @@ class Scatter(NamedTuple):
 
 class Noise:
     def __init__(self, measures: tuple[Measure, ...]) -> None:
-        self.spread, self.count, self.textbook = np.zeros((3, len(measures)))  # usual; the last is a variance
-        flags = [
-            (
-                k.of_size,
-                k.scale == "share",
-                k.scale in ("share", "log", "units") and not k.joint,
-                bool(m.segment),
-            )
-            for m, k in zip(measures, map(kind_of, measures), strict=True)
-        ]
-        self.of_size, self.is_share, plain, segmented = np.array(flags, bool).reshape(-1, 4).T
+        kinds = [kind_of(measure) for measure in measures]
+        self.spread, self.count = np.zeros((2, len(kinds)))  # the usual ones
+        self.textbook = np.zeros(len(kinds))  # the usual variance of a random sample
+        self.of_size = np.array([kind.of_size for kind in kinds], bool)
+        self.is_share = np.array([kind.scale == "share" for kind in kinds], bool)
         self.of_label = np.array([measure.kind == "share" for measure in measures], bool)
-        self.in_segment = segmented & ~self.of_label
+        self.in_segment = np.array([bool(measure.segment) for measure in measures], bool) & ~self.of_label
+        plain = np.array([kind.scale in ("share", "log", "units") and not kind.joint for kind in kinds], bool)
         self.may_steady = plain & ~self.in_segment
 
     def learn(self, gain: Array, spread: Array, count: Array) -> None:
+        gain = np.minimum(gain, 1)
         self.spread += gain * (spread - self.spread)
         self.count += gain * (count - self.count)
         self.textbook += gain * (spread**2 / np.maximum(count, 1) - self.textbook)

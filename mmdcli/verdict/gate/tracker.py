@@ -20,6 +20,7 @@ FURTHEST = 3.0  # the most that skipped periods widen the usual error
 NEAR = 2.0  # an outlier within so many bands may be a turn of the season, so a part of it is learnt
 SHRUNK = 0.25  # of the old spread
 CLEAR = 5.0  # deviations that all readings keep from a bound
+UNBOUNDED = np.array([[-np.inf], [np.inf]])
 
 
 @record
@@ -34,8 +35,7 @@ class Expectation:
     spread: Array
     least: Array  # the narrowest that half the band can be
     rhythm: Array  # 0 where none is used
-    lowest: Array  # this and the next: a share that was never near none, or all, may not get there
-    highest: Array
+    bounds: Array  # (2, measures): a share that was never near none, or all, may not get there
     holiday: bool
 
     @property
@@ -49,10 +49,9 @@ class Expectation:
     def band(self, budget: Budget, widening: Array | float = 1.0) -> tuple[Array, Array]:
         reach = self.reach(budget) * widening
         low, high = self.base + self.below - reach, self.base + self.above + reach
-        bounded = np.less(widening, 2)  # a part of a period may well lack a label
-        return np.where(bounded, np.maximum(low, self.lowest), low), np.where(
-            bounded, np.minimum(high, self.highest), high
-        )
+        # A part of a period may well lack a label.
+        lowest, highest = np.where(np.less(widening, 2), self.bounds, UNBOUNDED)
+        return np.maximum(low, lowest), np.minimum(high, highest)
 
 
 class Tracker:
@@ -87,21 +86,12 @@ class Tracker:
         bank, noise, known = self.smoothers, self.noise, np.isfinite(value)
         accepted, self.awaited = accepted | self.awaited, (accepted | self.awaited) & ~known
         made, seen = bank.forecasts(moment)
-        expectation = self._expect(moment, spread, count, made, seen)
-        error, reach = (
-            np.where(known & (bank.age > 0), value - expectation.base, 0),
-            expectation.reach(self.budget),
-        )
-        beyond = np.maximum(expectation.below - error, error - expectation.above)
-        outlier = known & (
-            (beyond > reach) | (value < expectation.lowest) | (value > expectation.highest) | suspect
-        )
+        ahead = self._expect(moment, spread, count, made, seen)
+        error, reach = np.where(known & (bank.age > 0), value - ahead.base, 0), ahead.reach(self.budget)
+        beyond = np.maximum(ahead.below - error, error - ahead.above)
+        outlier = known & ((beyond > reach) | (value < ahead.bounds[0]) | (value > ahead.bounds[1]) | suspect)
         accepted &= known & (bank.age > 0)
-        spike = (
-            error
-            * ~accepted
-            * (~(outlier & skipped) if moment.holiday else (np.abs(error) > reach / 2) | suspect)
-        )
+        spike = error * (~accepted & ((np.abs(error) > reach / 2) | suspect | moment.holiday))
         self.spikes.note(moment, spike)
         # A holiday says nothing of ordinary days, and nor does a spike that has come on this date before.
         below, above = self.spikes.allowance(moment)
@@ -120,16 +110,13 @@ class Tracker:
         bank.learn(moment, errors, seen, weight * (learnt | near), taken & outlier & ~near & ~suspect)
         self.least = np.where(learnt | near, np.minimum(self.least, value), self.least)
         self.most = np.where(learnt | near, np.maximum(self.most, value), self.most)
-        noise.learn(
-            np.minimum(1, weight * learnt * np.maximum(0.05, 1 / np.maximum(bank.age, 1e-9))), spread, count
-        )
+        noise.learn(weight * learnt * np.maximum(0.05, 1 / np.maximum(bank.age, 1e-9)), spread, count)
 
         step = self.outliers.follow(error, reach, spread, taken, outlier & taken, accepted)
         if step.moved.any():
             scalable = step.moved & self.in_units & (step.spread > 0) & (noise.spread > 0)
-            scale = np.divide(step.spread, noise.spread, out=np.ones(len(value)), where=scalable).clip(
-                1e-30, 1e30
-            )
+            scale = np.divide(step.spread, noise.spread, out=np.ones(len(value)), where=scalable)
+            scale = scale.clip(1e-30, 1e30)
             by = np.where(self.is_effect & (value > SATURATED), value, step.by)  # at every phase of a rhythm
             # After a fall to a far smaller unit, the old level's own error would dwarf the new level.
             by = np.where(scale < SHRUNK, value - bank.forecasts(moment)[0], by)
@@ -137,7 +124,7 @@ class Tracker:
             noise.spread = np.where(step.moved, step.spread, noise.spread)
             noise.textbook *= scale**2
             self.least[step.moved], self.most[step.moved] = 0, np.pi / 2
-        return expectation, outlier, step.outcome
+        return ahead, outlier, step.outcome
 
     def _expect(self, moment: Moment, spread: Array, count: Array, made: Array, seen: Array) -> Expectation:
         bank, noise = self.smoothers, self.noise
@@ -147,8 +134,8 @@ class Tracker:
         # A new level is known from few periods, and so is the scale that its errors were carried over at.
         doubt = np.where(bank.settled < bank.age, 1 + 1 / np.maximum(bank.settled, 1), 1)
         clear = CLEAR * np.hypot(doubt * sampling, usual / 2)
-        ahead = np.minimum(np.sqrt(1 + (bank.gap(moment) - 1) * LEVEL_GAINS[gain, 0] ** 2), FURTHEST)
-        usual, sampling = usual * doubt * ahead, sampling * doubt
+        skips = np.minimum(np.sqrt(1 + (bank.gap(moment) - 1) * LEVEL_GAINS[gain, 0] ** 2), FURTHEST)
+        usual, sampling = usual * doubt * skips, sampling * doubt
         unknown = seen[1, 0] == 0 if self.calendar.cyclic else False
         unknown |= moment.holiday and len(self.spikes.on(moment.occasions)) < 2
         usual = np.where(unknown, UNKNOWN_PHASE * np.hypot(usual, sampling), usual * HOLIDAY**moment.holiday)
@@ -164,21 +151,7 @@ class Tracker:
         rounding = np.abs(base) * np.where(noise.spread == 0, 1e-6, 1e-12)  # a constant may come as float32
         least = np.where((errors < 1.5) | self.awaited, np.inf, np.maximum(self.outliers.recurring, rounding))
         bounded = noise.is_share & (errors >= FEWEST_ERRORS) & ~self.awaited & (not moment.holiday)
-        lowest = np.where(bounded & (self.least > clear), np.sqrt(0.5 / count), -np.inf)
-        highest = np.where(
-            bounded & (np.pi / 2 - self.most > clear), np.pi / 2 - np.sqrt(0.5 / count), np.inf
-        )
-        scatter = Scatter(usual, sampling, highest_floor)
-        return Expectation(
-            base,
-            below,
-            above,
-            scatter,
-            errors,
-            noise.spread.copy(),
-            least,
-            rhythm,
-            lowest,
-            highest,
-            moment.holiday,
-        )
+        kept_clear, half_row = np.array([self.least, np.pi / 2 - self.most]) > clear, np.sqrt(0.5 / count)
+        bounds = np.where(bounded & kept_clear, [half_row, np.pi / 2 - half_row], UNBOUNDED)
+        scatter, spread = Scatter(usual, sampling, highest_floor), noise.spread.copy()
+        return Expectation(base, below, above, scatter, errors, spread, least, rhythm, bounds, moment.holiday)
