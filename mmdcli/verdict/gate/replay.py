@@ -123,7 +123,9 @@ def with_hindsight(tracked: TrackedHistory, budget: Budget) -> Replay:
         ]
         if alike or tracked.calendar.cyclic:
             distance[t] = np.fmin(distance[t], np.abs(value[t] - _median(value[alike or [t]])))
-    scatter = Scatter(DEVIATION * _median(distance), spread / np.sqrt(np.maximum(count, 1)))
+    # Where most periods have none of a thing, such as new labels, the few that have some show its size.
+    usual, fourth = DEVIATION * _median(distance), np.sort(np.nan_to_num(distance), axis=0)[-4:][0]
+    scatter = Scatter(np.where(usual > 0, usual, fourth), spread / np.sqrt(np.maximum(count, 1)))
     gross = distance > 2 * tracked.budget.reach(scatter, np.isfinite(value).sum(axis=0), _median(spread))
     # A history may begin at another level, which is no incident.
     early[:EARLY] = (gross & ~gross[: tracked.calendar.lasting].all(axis=0))[:EARLY]
