@@ -1,4 +1,4 @@
-"""How the columns go together: related pairs, what the others leave of each, and ids beside labels."""
+"""How the columns go together: related pairs, and ids beside labels."""
 
 from collections.abc import Sequence
 from typing import ClassVar, Self
@@ -7,17 +7,15 @@ import numpy as np
 
 from mmdcli.metrics.base import Kind, Metric
 from mmdcli.metrics.past import Past
-from mmdcli.metrics.readings import Measure, Readings, each
+from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.records import record
 from mmdcli.stats.frame import Frame
-from mmdcli.stats.ranks import own_ranks
-from mmdcli.stats.relations import Pair, relations, rows_to_rank, strongest_pairs
+from mmdcli.stats.relations import Pair, relations, strongest_pairs
 from mmdcli.stats.summary import Summary
 from mmdcli.stats.watch import AGREEMENT
 
 MOST_PAIRS, FEWEST_PAIRS = 200, 3
 RELATED = 0.25
-MOST_REGRESSED = 64  # columns
 
 
 @record
@@ -25,7 +23,6 @@ class Dependence(Metric):
     name, two_sample = "relations", False
     kinds: ClassVar = {
         "relation": Kind("relation", 0.15),
-        "unexplained": Kind("plain", 0.2, topic="pair", joint=True),
         "agreement": Kind("share", 0.3, side=-1),
     }
 
@@ -44,22 +41,7 @@ class Dependence(Metric):
         sample, measures = table.sample, [Measure("relation", pair) for pair in self.pairs]
         related = relations(sample, self.pairs)
         pairs = Readings.of(measures, related.value, related.error * np.sqrt(len(sample)), len(sample))
-        head = sample.take(slice(rows_to_rank(len(sample.numbers))))
-        return Readings.beside([pairs, _unexplained(head), _agreements(table)])
-
-
-def _unexplained(sample: Frame) -> Readings:
-    """√(1 − R²) of each column's ranks on all the others'. A shuffle takes it to 1."""
-    names = sample.schema.numeric[:MOST_REGRESSED]
-    scores, freedom = np.nan_to_num(own_ranks(sample.numbers[:MOST_REGRESSED])), len(sample) - len(names)
-    if len(names) < 3 or freedom < 2 * len(names):
-        return Readings.of((), 0, 0, 0)
-    sizes = np.sqrt((scores**2).sum(axis=1))
-    unit = scores / np.maximum(sizes, 1e-9)[:, None]
-    left = 1 / np.linalg.inv(unit @ unit.T + 1e-4 * np.eye(len(names))).diagonal() * len(sample) / freedom
-    # A column that is nearly always one value rests on the few rows that differ.
-    varied = sizes**2 >= len(sample) / 24
-    return Readings.of(each("unexplained", names), np.sqrt(np.minimum(left, 1)), 1.0, freedom * varied)
+        return Readings.beside([pairs, _agreements(table)])
 
 
 def _agreements(table: Summary) -> Readings:

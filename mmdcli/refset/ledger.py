@@ -23,6 +23,7 @@ Marks = Mapping[str, tuple[str, ...] | None]
 EveryRow = Callable[[Meter], Mapping[str, Mapping[str, Sums]]]
 """Reads every row of some periods, and gives each one's sums."""
 
+RETIRED = ("unexplained",)  # measures of format 2 that no metric reads any more
 # The metrics that a file of format 2 has every reading of. It does not list them.
 FORMAT_2_METRICS = (
     "export",
@@ -99,7 +100,7 @@ class Ledger:
         )
         return Ledger(
             tuple(periods),
-            Readings.restore(state),
+            Readings.restore(state).where(lambda measure: measure.kind not in RETIRED),
             tuple(state.get("metrics", FORMAT_2_METRICS)),
             state["families"] and FeatureMeans.restore(state["families"], schema),
             state["undated"],

@@ -58,7 +58,7 @@ def test_a_holiday_is_forecast_from_earlier_ones_and_excuses_no_ordinary_day(tmp
 
 def test_a_country_code_may_be_given_later():
     pytest.importorskip("holidays")
-    plain = build(spring()[lambda table: table.time < "2024-05-05"])
+    plain = build(spring()[lambda table: table.time.between("2024-04-01", "2024-05-05")])
     assert judge(plain, day("2024-05-06", 0.25)).drift
     assert not judge(mmdcli.update_refset(plain, holidays="gb-eng"), day("2024-05-06", 0.25)).drift
 

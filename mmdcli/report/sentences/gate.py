@@ -38,10 +38,6 @@ MEASURES = {
     "relation": ("correlation", "their correlation is {}"),
     "lost": ("lost labels", "labels that are gone fill {} of rows"),
     "zero_vectors": ("vectors of zeros", "all zeros in {} of rows"),
-    "unexplained": (
-        "spread that other columns leave",
-        "the other columns leave {} of its spread unexplained",
-    ),
     "agreement": ("agreement", "rows with the same {first} have the same {second} in {} of cases"),
     "missing_alone": ("missing alone", "{first} is missing but {second} is not in {} of rows"),
     "zero_alone": ("zero alone", "{first} is zero but {second} is not in {} of rows"),

@@ -92,7 +92,7 @@ def _topic(reading: Reading, located: bool) -> tuple[str, str]:
     measure, topic = reading.measure, kind_of(reading.measure).topic
     if measure.family:
         return measure.family, measure.family
-    if measure.columns[1:] or topic == "pair":
+    if measure.columns[1:]:
         return "pair", "pairs"
     if measure.kind == "share":
         return "forecast" if reading.observed else "lost_labels", "columns"

@@ -50,7 +50,8 @@ def forecastable(readings: Readings) -> Array:
     markers, read = period_markers(readings), np.isfinite(readings.value)
     regular = read.sum(axis=0) >= np.maximum(REGULAR * (len(read) - read.argmax(axis=0)), 1)
     return regular & [
-        markers.isdisjoint(m.involved) or bool(kind_of(m).topic not in ("", "pair") and not m.segment)
+        markers.isdisjoint(m.involved)
+        or bool(kind_of(m).topic not in ("", "pile", "traded") and not m.segment)
         for m in readings.measures
     ]
 
