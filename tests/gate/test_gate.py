@@ -242,7 +242,7 @@ def test_a_column_whose_mean_is_wild_is_not_blind_while_its_tail_is_steady():
 def test_an_alert_comes_with_its_history_and_hidden_rows_stay_hidden():
     batch = in_store("price", lambda x: 100 * x)(WEEKLY.day(TUESDAY))
     band = judge(saved(), batch).bands[0]
-    assert band.title == "price where store = s3: typical size" and len(band.points) == 36
+    assert band.title == "price where store = s3: mean" and len(band.points) == 36
     assert [not point.low <= point.value <= point.high for point in band.points[-20:]] == [False] * 19 + [
         True
     ]

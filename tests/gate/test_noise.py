@@ -90,7 +90,7 @@ def test_a_falling_temperature_may_reach_zero(gauge):
     def autumn(number, colder=0.0):
         rng = np.random.default_rng(number)
         level = 22 - 0.5 * number + rng.normal(0, 0.7) * (number < DAYS) - colder
-        return dated(number, degrees=gauge(rng.normal(level, 1.2, 500)))
+        return dated(number, degrees=gauge(rng.normal(level, 1.2, 500)), wind=rng.gamma(4, size=500))
 
     refset, frost, usual = gate_of(autumn), autumn(DAYS + 3, colder=1.8), autumn(DAYS)
     assert (frost.degrees <= 0).mean() > 0.1

@@ -17,7 +17,7 @@ from mmdcli.verdict.gate.findings import band_findings
 from mmdcli.verdict.gate.forecast import Forecast
 
 MOST_CHARTS, CHARTED_PERIODS = 12, 90
-BLIND_EFFECT, BLIND_FACTOR, BLIND_SPREADS = 0.9, 5.0, 4.0  # limits beyond all three catch no change of values
+BLIND_EFFECT, BLIND_FACTOR = 0.9, 5.0  # limits beyond both catch no change of values
 
 
 def band_charts(made: Forecast, findings: Sequence[Finding]) -> tuple[Draft[Band], ...]:
@@ -64,13 +64,11 @@ def _chart(made: Forecast, measure: Measure, finding: Finding) -> Draft[Band]:
 
 
 def blind(bands: PeriodBands, schema: Schema) -> list[str]:
-    """Columns whose bands would pass a fivefold change, a shift of four deviations, and all rows moving."""
+    """Columns whose bands would pass a fivefold change, and nearly all rows moving."""
     measures, usual = bands.readings.measures, bands.expected
     scales = np.array([kind_of(measure).scale for measure in measures], str)
-    shift = BLIND_SPREADS * bands.readings.spread[0] * [measure.kind == "mean" for measure in measures]
     sees = (scales == "log") & (usual + np.log(BLIND_FACTOR) > bands.high)
-    sees |= (scales == "units") & (BLIND_FACTOR * usual < bands.low)
-    sees |= (scales == "units") & (np.maximum(BLIND_FACTOR * usual, usual + shift) > bands.high)
+    sees |= (scales == "units") & ((BLIND_FACTOR * usual < bands.low) | (BLIND_FACTOR * usual > bands.high))
     sees |= (scales == "effect") & (bands.high < BLIND_EFFECT)
     seen = {m.columns for m in compress(measures, sees) if not (m.segment or m.family)}
     seen |= {m.columns for m in compress(measures, bands.low > 0) if m.kind == "share"}

@@ -97,7 +97,7 @@ def replay(
     tracker = Tracker(series.measures, tracked.calendar, len(tracked.moments[0].phases), tracked.budget)
     low, high = np.empty((2, *series.value.shape))
     incidents, steps = np.zeros((2, *series.value.shape), bool)
-    suspects = np.zeros_like(incidents) if suspects is None else suspects
+    suspects = np.zeros_like(incidents) if suspects is None else suspects.copy()
     for t, moment in enumerate(tracked.moments):
         now = (array[t] for array in (*series.arrays, tracked.skipped, tracked.accepted, suspects))
         expectation, incidents[t], outcome = tracker.follow(moment, *now)
@@ -108,7 +108,7 @@ def replay(
             taken = np.flatnonzero(np.isfinite(series.value[: t + 1, i]) & ~tracked.skipped[: t + 1, i])
             stepped, run = outcome[i] > 0, taken[-int(abs(outcome[i])) :]
             incidents[run, i], steps[run[0], i] = not stepped, stepped
-            incidents[t, i] = False
+            incidents[t, i] = suspects[t:, i] = False
     return Replay(tracker, low, high, incidents & ~tracked.accepted, steps)
 
 
