@@ -93,7 +93,7 @@ def _shapes(sample: Frame) -> Readings:
     return Readings.beside(parts)
 
 
-class Pile(NamedTuple):
+class PiledValue(NamedTuple):
     """The one value whose share grew most, as at a cap or a default."""
 
     gap: float
@@ -102,15 +102,17 @@ class Pile(NamedTuple):
     after: float
 
 
-def _pile(before: Array, after: Array) -> Pile:
+def _pile(before: Array, after: Array) -> PiledValue:
     if not (len(before) and len(after)):
-        return Pile(np.nan, np.nan, 0, 0)
+        return PiledValue(np.nan, np.nan, 0, 0)
     values, counts = np.unique(after, return_counts=True)
     old = (np.searchsorted(before, values, "right") - np.searchsorted(before, values)) / len(before)
     gaps = np.arcsin(np.sqrt((counts - 1) / len(after))) - np.arcsin(np.sqrt(old))
     gaps[values == 0] = 0  # zeros have a measure of their own
     at = gaps.argmax()
-    return Pile(max(gaps[at], 0), float(str(values[at])), float(old[at]), float(counts[at] / len(after)))
+    return PiledValue(
+        max(gaps[at], 0), float(str(values[at])), float(old[at]), float(counts[at] / len(after))
+    )
 
 
 def _values(table: Summary, rows: int | None = None) -> list[Array]:

@@ -19,6 +19,7 @@ def days(first, last, busy):
     return pd.concat(day(date, busy(date)) for date in pd.date_range(first, last))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["2024-01-01", "2024-02-10"])
 def test_peaks_on_the_1st_and_the_15th_are_expected_and_dull_no_other_day(first):
     refset = build(days(first, "2024-05-13", lambda date: 6 if date.day in (1, 15) else 1))
@@ -43,6 +44,7 @@ def spring():
     return days("2024-03-04", "2024-05-25", lambda date: 0.25 if date in ENGLAND else 1)
 
 
+@pytest.mark.slow
 def test_a_holiday_is_forecast_from_earlier_ones_and_excuses_no_ordinary_day(tmp_path):
     (tmp_path / "days.csv").write_text(
         "date,name\n" + "\n".join(f"{date:%F},closed {date:%j}" for date in ENGLAND)
@@ -56,6 +58,7 @@ def test_a_holiday_is_forecast_from_earlier_ones_and_excuses_no_ordinary_day(tmp
     assert not any(past.drift for past in refset.describe().backtest if past.period == "2024-05-06")
 
 
+@pytest.mark.slow
 def test_a_country_code_may_be_given_later():
     pytest.importorskip("holidays")
     plain = build(spring()[lambda table: table.time.between("2024-04-01", "2024-05-05")])

@@ -9,6 +9,7 @@ import pytest
 from benchmarks.shops import MONDAY, Shop
 from tests.gate.test_gate import alerts, build, judge
 
+pytestmark = pytest.mark.slow
 DAYS = 35
 
 

@@ -90,10 +90,11 @@ def _incidents(tracked: TrackedHistory, past: Replay, judge: ForecastJudge) -> t
             )
 
     incidents, measures = past.incidents.copy(), tracked.readings.measures
-    for t in np.flatnonzero(past.steps.any(axis=1)).tolist():
-        add([t], past.steps, lasting=True)
+    steps = past.steps & ~judge.effect  # an effect fades by itself, as the past takes in the new rows
+    for t in np.flatnonzero(steps.any(axis=1)).tolist():
+        add([t], steps, lasting=True)
         # While a step is new its values are far out and unseen too, which is no incident of its own.
-        stepped = _columns(_outliers(tracked, past, judge, t, past.steps[t]))
+        stepped = _columns(_outliers(tracked, past, judge, t, steps[t]))
         incidents[t : t + tracked.calendar.lasting, [rests_on(measure, stepped) for measure in measures]] = (
             False
         )
