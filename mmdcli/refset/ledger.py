@@ -23,6 +23,7 @@ Marks = Mapping[str, tuple[str, ...] | None]
 EveryRow = Callable[[Meter], Mapping[str, Mapping[str, Sums]]]
 """Reads every row of some periods, and gives each one's sums."""
 
+RETIRED = ("unexplained",)  # measures of format 2 that no metric reads any more
 # The metrics that a file of format 2 has every reading of. It does not list them.
 FORMAT_2_METRICS = (
     "export",
@@ -46,6 +47,7 @@ class Ledger:
     undated: float = 0.0  # the usual share of rows that have no time
     excluded: Marks = field(default_factory=dict)  # kept, but no forecast learns from them
     accepted: Marks = field(default_factory=dict)  # the level in this period is the normal one from then on
+    holidays: Mapping[str, str] = field(default_factory=dict)  # the name of each, by its ISO date
 
     def meter(self, rows: Frame, scale: float | None = None) -> Meter:
         """It goes on with this ledger's measures. The families need every column of their fit."""
@@ -87,6 +89,7 @@ class Ledger:
             "undated": self.undated,
             "unlearnt": dict(self.excluded),
             "accepted": dict(self.accepted),
+            "holidays": dict(self.holidays),
         }
 
     @staticmethod
@@ -97,12 +100,13 @@ class Ledger:
         )
         return Ledger(
             tuple(periods),
-            Readings.restore(state),
+            Readings.restore(state).where(lambda measure: measure.kind not in RETIRED),
             tuple(state.get("metrics", FORMAT_2_METRICS)),
             state["families"] and FeatureMeans.restore(state["families"], schema),
             state["undated"],
             excluded,
             accepted,
+            state.get("holidays", {}),
         )
 
     def lacking(self, schema: Schema) -> set[str]:

@@ -23,9 +23,9 @@ PLAINEST_FIRST = (
         "item_count",
         "item_values",
     ),
-    *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
+    *("constant", "traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
     *("rounded", "norm", "cluster"),
-    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "shift", "digits"),
+    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "pile", "shift", "digits"),
     *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
 )

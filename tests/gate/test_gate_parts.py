@@ -17,7 +17,9 @@ from mmdcli.refset.calendar import Calendar
 from mmdcli.stats.frame import Frame
 from mmdcli.stats.summary import Summary, Sums
 from mmdcli.verdict.gate.budget import Budget
-from mmdcli.verdict.gate.replay import Course, replay
+from mmdcli.verdict.gate.moments import moment_of
+from mmdcli.verdict.gate.noise import Scatter
+from mmdcli.verdict.gate.replay import TrackedHistory, replay
 from mmdcli.verdict.gate.series import contrasts, period_markers
 
 
@@ -25,8 +27,8 @@ def course(values, names):
     measures = tuple(Measure("mean", (f"x{i}",)) for i in range(values.shape[1]))
     readings = Readings(measures, values, np.zeros_like(values), np.ones_like(values))
     calendar, none = Calendar.of(names), np.zeros(values.shape, bool)
-    moments = [calendar.moment(name, t) for t, name in enumerate(names)]
-    return Course(calendar, names, moments, readings, readings, none, none, Budget.of(measures, 1))
+    moments = [moment_of(calendar, name, t) for t, name in enumerate(names)]
+    return TrackedHistory(calendar, names, moments, readings, readings, none, none, Budget.of(measures, 1))
 
 
 def dates(count, step="D", form="%F"):
@@ -56,10 +58,10 @@ def test_a_yearly_rhythm_narrows_the_band_once_the_history_has_it():
     assert not alerts[23:].any() and np.median(widths[-1]) < 25
 
 
-def test_a_day_that_was_odd_last_year_may_be_odd_again():
-    values = np.random.default_rng(0).normal(size=(420, 5))
-    values[[30, 30 + 365, 410]] += 40
-    assert np.flatnonzero(outside(values, dates(420))[0].all(axis=1)).tolist() == [30, 410]
+def test_a_day_of_the_year_excuses_only_what_has_recurred():
+    values = np.random.default_rng(0).normal(size=(790, 5))
+    values[[40, 40 + 365, 40 + 730, 780]] += 40
+    assert np.flatnonzero(outside(values, dates(790))[0].all(axis=1)).tolist() == [40, 405, 780]
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)
@@ -71,7 +73,7 @@ def test_alerts_do_not_depend_on_the_unit(scale, offset):
 
 def test_the_reach_is_students_quantile():
     budget = Budget.of([Measure("length", ("x",))], 1)
-    reach = budget.reach(np.ones(1), np.full(1, 50), np.zeros(1), np.zeros(1))
+    reach = budget.reach(Scatter(np.ones(1), np.zeros(1)), np.full(1, 50), np.zeros(1))
     assert reach == pytest.approx(stats.t.isf(stats.norm.sf(budget.deviations), 8), rel=0.02)
 
 

@@ -27,6 +27,8 @@ MEASURES = {
     "share": ("share of {label}", "{label} in {} of rows"),
     "rare": ("rare labels", "rare labels in {} of rows"),
     "commonest": ("the commonest value's share", "one value fills {} of rows"),
+    "pile": ("rows that pile up on one value", "one value has gained {} of rows or more"),
+    "traded": ("labels that traded places", "two labels have traded places"),
     "spread": ("spread", "values lie {} from their median on average"),
     "upper_tail": ("the highest tenth", "the highest tenth averages {}"),
     "lower_tail": ("the lowest tenth", "the lowest tenth averages {}"),
@@ -36,10 +38,6 @@ MEASURES = {
     "relation": ("correlation", "their correlation is {}"),
     "lost": ("lost labels", "labels that are gone fill {} of rows"),
     "zero_vectors": ("vectors of zeros", "all zeros in {} of rows"),
-    "unexplained": (
-        "spread that other columns leave",
-        "the other columns leave {} of its spread unexplained",
-    ),
     "agreement": ("agreement", "rows with the same {first} have the same {second} in {} of cases"),
     "missing_alone": ("missing alone", "{first} is missing but {second} is not in {} of rows"),
     "zero_alone": ("zero alone", "{first} is zero but {second} is not in {} of rows"),
@@ -66,14 +64,15 @@ def period_title(name: str) -> str:
 def band(fact: Fact) -> str:
     """Also for the features of any family, whose kinds end in `.band`."""
     fields, period = {**fact.figures, **fact.examples}, fact.figures.get("period")
-    if "observed" not in fields:  # withheld
+    if fact.topic == "traded":
+        told = _traded(fact)
+    elif "observed" not in fields:  # withheld
         side = "above" if fields["above"] else "below"
         told = f"{_subject(fact)}{_words(fact)[0]} is {side} its expected range"
     else:
         observed, expected = _figures(fact)
-        told = (
-            f"{_reading(fact, observed)}, expected {expected}{_rhythm(period) if fields['rhythmic'] else ''}"
-        )
+        when = " on a holiday" if fields.get("holiday") else _rhythm(period) if fields["rhythmic"] else ""
+        told = f"{_reading(fact, observed)}, expected {expected}{when}"
     if not period:
         return told
     if not fact.columns:
@@ -167,11 +166,19 @@ def _outside(fact: Fact) -> str:
     return f"{share} of rows have times outside {periods}{mostly}"
 
 
+def _traded(fact: Fact) -> str:
+    labels = fact.figures["found"].examples.get("labels", ()) if "found" in fact.figures else ()
+    which = " and ".join(map(text.label, labels)) or "two labels"
+    return (
+        f"{_subject(fact)}{which} seem to have traded places: the rows of each are like the other's past rows"
+    )
+
+
 def _blind(fact: Fact) -> str:
     names = ", ".join(fact.columns[:5]) + (f" and {len(fact.columns) - 5:,} more" if fact.columns[5:] else "")
     return (
-        f"the gate is blind to the values of {names}: they move too much from period to period, or "
-        "there are too few periods or rows; only missing, new and far-out values would alert"
+        f"even a large change in the values of {names} could pass: they move too much from period to "
+        "period, or there are too few periods or rows"
     )
 
 
@@ -179,6 +186,10 @@ SENTENCES: dict[str, Words] = {
     ".band": band,
     ".reading": compared,
     "band.title": lambda fact: _subject(fact) + _words(fact)[0],
+    "pile": (
+        "{column}: {after:percent} of values are exactly {value:value} (was {before:percent})",
+        "{column}: one value fills {after:percent} of rows (was {before:percent})",
+    ),
     "stale.seen": _seen,
     "stale.twin": lambda fact: (
         f"the rows have the very same values as those of {period_title(fact.figures['twin'])}"

@@ -6,7 +6,6 @@ from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.metrics.table import kind_of
 from mmdcli.stats.frame import Array
 
-CONTRASTED = ("mean", "size")
 REGULAR = 0.5  # share of the periods, since its first, in which a measure must have a reading
 ONE_VALUE = 0.5  # share of the periods in which a column that marks the period has a single value
 
@@ -51,13 +50,14 @@ def forecastable(readings: Readings) -> Array:
     markers, read = period_markers(readings), np.isfinite(readings.value)
     regular = read.sum(axis=0) >= np.maximum(REGULAR * (len(read) - read.argmax(axis=0)), 1)
     return regular & [
-        markers.isdisjoint(m.involved) or bool(kind_of(m).topic not in ("", "pair") and not m.segment)
+        markers.isdisjoint(m.involved)
+        or bool(kind_of(m).topic not in ("", "pile", "traded") and not m.segment)
         for m in readings.measures
     ]
 
 
 def is_contrast(measure: Measure) -> bool:
-    return bool(measure.segment) and measure.kind in CONTRASTED and not measure.family
+    return bool(measure.segment) and kind_of(measure).contrasted
 
 
 def _contrasted(readings: Readings) -> tuple[Array, Array]:
