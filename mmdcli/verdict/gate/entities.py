@@ -1,0 +1,98 @@
+"""A panel's entities: their series without the common movement, and their findings by cause."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mmdcli.findings import JOINT, ROWS, Finding
+from mmdcli.metrics.entities import NAMED, is_own
+from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.stats.frame import Array
+
+FEWEST_FOR_COMMON = 4  # entities, whose median move no one of them decides
+LAGS = (1, 5, 7, 12, 24)  # periods after which a table may repeat itself
+PEERS, MOST_GROUPS = 16, 4  # entities of a like size in a group, and groups
+OWN = 0.8  # the quantile of an entity's moves that tells how restless it is
+ORDINARY = 0.9  # of the periods, whose furthest move among the peers is taken for usual
+
+
+def apart_from_common(series: Readings, history: Readings | None) -> Readings:
+    """Each entity's value less the median of all entities' distances from their own usual level.
+
+    In the history itself, which is `None`, each gets as its spread the furthest that its peers usually move.
+    """
+    value, spread, columns = series.value.copy(), series.spread.copy(), dict[tuple[str, ...], list[int]]()
+    for i, measure in enumerate(series.measures):
+        if is_own(measure):
+            columns.setdefault(measure.columns, []).append(i)
+    past = (history or series).aligned(series.measures).value
+    for own in columns.values():
+        levels = _quantile(past[:, own], 0.5)
+        if len(own) >= FEWEST_FOR_COMMON:
+            value[:, own] -= _quantile((value[:, own] - levels).T, 0.5)[:, None]
+        if history is None and len(value) > 1:
+            spread[:, own] = _usual_reach(value[:, own], levels)
+    return replace(series, value=value, spread=spread)
+
+
+def _usual_reach(values: Array, levels: Array) -> Array:
+    """An entity's own past is too short to show its rare moves, but those of its size show them together."""
+    by_lag = [_moves(values, lag) for lag in LAGS if lag == 1 or 3 * lag <= len(values)]
+    moves = min(by_lag, key=lambda own: np.nansum(own) / max(1, np.isfinite(own).sum()))
+    reach, own = np.zeros(len(levels)), np.nan_to_num(_quantile(moves, OWN))
+    for peers in np.array_split(np.argsort(levels), np.clip(len(levels) // PEERS, 1, MOST_GROUPS)):
+        typical = np.nansum(moves[:, peers]) / max(1, np.isfinite(moves[:, peers]).sum())
+        scale = own[peers] + typical / 2 + 1e-300
+        furthest = np.fmax.reduce(moves[:, peers] / scale, axis=1, keepdims=True)
+        reach[peers] = scale * np.nan_to_num(_quantile(np.where(furthest > 0, furthest, np.nan), ORDINARY))
+    return reach
+
+
+def _moves(values: Array, lag: int) -> Array:
+    """From the nearer of the last two like periods, so that the return from an incident is no move."""
+    moves = np.abs(values[lag:] - values[:-lag])
+    moves[lag:] = np.fmin(moves[lag:], np.abs(values[2 * lag :] - values[: -2 * lag]))
+    return moves
+
+
+def _quantile(values: Array, share: float) -> Array:
+    """Of each column's finite values; NaN if it has none."""
+    last = np.maximum(np.isfinite(values).sum(axis=0) - 1, 0)
+    return np.sort(values, axis=0)[np.round(share * last).astype(int), np.arange(values.shape[1])]
+
+
+def by_entities(findings: Sequence[Finding], described: Mapping[Measure, Finding | None]) -> list[Finding]:
+    """One finding tells all of a column's entities, and what merely follows from a fault rests on it."""
+    strayed: dict[str, list[Finding]] = {}
+    for one in findings:
+        if one.topic == "entity":
+            strayed.setdefault(one.columns[0], []).append(one)
+    causes: dict[str, tuple[str, ...]] = {}
+    if roster := next((one.columns for one in findings if one.topic == "roster"), None):
+        stayed = [m.columns[0] for m, own in described.items() if own and own.figures.get("stayed")]
+        causes = dict.fromkeys([ROWS, "(repeats)", *(name for name in stayed if name not in strayed)], roster)
+    leads: dict[str, set[object]] = {}
+    for column, own in strayed.items():
+        entities: set[object] = {one.segment for one in own}
+        alike = (
+            name for name, theirs in leads.items() if 2 * len(entities & theirs) > len(entities | theirs)
+        )
+        if lead := next(alike, None):
+            causes[column] = (lead,)
+        else:
+            leads[column] = entities
+    told = []
+    for one in findings:
+        if one.topic == "entity":
+            own = strayed[one.columns[0]]
+            if one is not own[0]:
+                continue
+            names = [[condition.label for condition in other.segment] for other in own[:NAMED]]
+            figures = {**one.figures, "count": len(own)}
+            one = replace(one, figures=figures, examples={**one.examples, "entities": names}, rests_on=())
+        elif one.topic == "roster":  # the first column of a pair stands for both
+            one = replace(one, rests_on=())
+        cause = () if JOINT in one.rests_on else causes.get(one.subjects[0], ())
+        told.append(replace(one, rests_on=(*cause, *one.rests_on)) if cause else one)
+    return told
