@@ -89,6 +89,7 @@ class Refset(Saved):
             coverage=reference.coverage,
             seed=self.fit_options["seed"],
             by=history.by if history else None,
+            entity=history.entity if history else (),
             backtest=gate and gate.backtest,
             incidents=gate.incidents if gate else (),
             false_alert_budget=gate and gate.budget,

@@ -21,6 +21,7 @@ from mmdcli.columns.watched import watched_summaries
 from mmdcli.errors import InputError
 from mmdcli.facts import fact
 from mmdcli.findings import Finding
+from mmdcli.metrics.panels import find_entity
 from mmdcli.sources import names
 from mmdcli.sources.cells.text import TextCells
 from mmdcli.sources.cells.typed import Cells
@@ -29,6 +30,7 @@ from mmdcli.sources.fields import unfold
 from mmdcli.sources.options import ReadOptions, Sizes
 from mmdcli.sources.reconcile import reconciled
 from mmdcli.sources.source import open_sources
+from mmdcli.stats.census import Census
 from mmdcli.stats.specs import Specs
 from mmdcli.stats.summary import Summary
 
@@ -71,6 +73,7 @@ class Loader:
         self.surveys: list[Survey] = []
         self.suspects: list[str] = []  # numbers that begin like ids or times
         self.group = self.choice.group  # or the id of the clusters that are found
+        self.entity, self.census = options.entity, self._asked_census(options.entity)
 
     def load(self) -> Inputs:
         """A step reads the inputs again only if it has found that they were read wrongly."""
@@ -99,6 +102,16 @@ class Loader:
 
         clashes = {n: decide.sides(n, tallies) for n, spec in specs.items() if spec.role == "mismatch"}
         return self._inputs(specs, mismatches.find(self.choice, specs, clashes, self.like, self.places))
+
+    def _asked_census(self, entity: Sequence[str]) -> Census | None:
+        """That of the saved baseline, or of --entity."""
+        candidates = self.choice.candidates
+        if self.like:
+            saved = self.like.profile.census
+            return saved if saved is not None and {*saved.entity} <= {*candidates} else None
+        if not entity or (entity == ("none",) and "none" not in candidates):
+            return None
+        return Census(tuple(names.find("--entity", name, candidates, self.places[0]) for name in entity))
 
     def _head(self, i: int) -> dict[str, Cells]:
         if not self.pieces[i]:
@@ -134,7 +147,7 @@ class Loader:
             watched = {n: spec.watched_as for n, spec in (specs | self.flagged).items() if spec.watched_as}
             watched |= {by.column: "span"} if by and by.column and by.column not in watched else {}
         copies = self.watch and bool(by or (self.like and self.like.profile.copies))
-        plan = Plan(specs, (), {**(doubtful or {}), **watched}, self.group, by, copies)
+        plan = Plan(specs, (), {**(doubtful or {}), **watched}, self.group, by, copies, census=self.census)
         names.check_width(self.places[0], plan.schema.width)
         if doubtful is not None and self._keeps_blanks:
             plan = replace(plan, blanks=tuple(plan.watched))
@@ -236,6 +249,9 @@ class Loader:
             )
         self._finish(plan := replace(plan, blanks=self._partly_blank(plan)))
         datasets = tuple(self._dataset(i, plan) for i in range(len(self.sources)))
+        if self._saving and not self.entity and (entity := find_entity(list(datasets[0].periods.values()))):
+            self._survey(plan := replace(plan, census=Census(entity)), again=True)
+            datasets = (self._dataset(0, plan),)
         warnings = list(self.choice.warnings)
         for source, found in zip(self.sources, self.surveys, strict=True):
             warnings += [*source.warnings, *notices.reading_warnings(source.name, found, plan)]

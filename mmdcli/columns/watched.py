@@ -52,7 +52,8 @@ def _watched(summary: Summary, drawn: Frame, exact: Exact, kinds: Mapping[str, s
         if KINDS[kinds[name]].repeats:
             ties = agreements(labels[name], drawn, summary.sample)
             watched[name] = replace(watched[name], tallies={**watched[name].tallies, **ties})
-    return replace(summary, profile=replace(summary.profile, watched=watched, copies=exact.copies))
+    profile = replace(summary.profile, watched=watched, copies=exact.copies, census=exact.census)
+    return replace(summary, profile=profile)
 
 
 def _watch(kind: str, rows: int, exact: Exact, name: str, values: Values, measured: Measured) -> Watch:

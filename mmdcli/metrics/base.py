@@ -17,6 +17,7 @@ class Kind(NamedTuple):
     """All that a judge knows of a measure."""
 
     # share (kept as the arcsine of its root), gap (between two such), log, units (the column's own),
+    # asinh (of the value in `unit`s: a log that allows zero and below),
     # relation (−1 to 1), effect (the share of rows that moved) or plain (0 to 1)
     scale: str
     floor: float = 0.0  # a smaller move from a forecast never alerts, however steady the past
@@ -29,11 +30,14 @@ class Kind(NamedTuple):
     joint: bool = False  # a change in any column may move it
     any_hour: bool = False  # it reads the same in a part of a period as in the whole
     noted: bool = False  # where none was expected, even one row is worth a note
+    unit: float = 1.0
 
     def in_units(self, values: Array) -> Array:
         """From the scale that is judged to the one that people read."""
         if self.scale in ("share", "gap"):
             return np.sin(values.clip(0, np.pi / 2)) ** 2
+        if self.scale == "asinh":
+            return np.sinh(values.clip(-400, 400)) * self.unit
         if self.scale == "log":
             return np.exp(values.clip(-700, 700))
         return values if self.scale == "units" else values.clip(-1 if self.scale == "relation" else 0, 1)

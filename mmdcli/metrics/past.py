@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from mmdcli.records import record
+from mmdcli.stats.census import Census
 from mmdcli.stats.frame import Array, Frame, Schema
 from mmdcli.stats.summary import Profile, Summary
 from mmdcli.stats.watch import Watch, pooled_watches
@@ -29,6 +30,7 @@ class Past(Summary):
     known: bool = True  # there is enough of it to call anything in a period new or far out
     periods: int = 1
     occurrences: tuple[Counter[str], ...] = ()  # for each categorical column: the periods that had each label
+    censuses: tuple[Census, ...] = ()  # of a panel, oldest first
 
     @staticmethod
     def standing_for(table: Summary, known: bool = True) -> "Past":
@@ -46,6 +48,7 @@ class Precedent:
         self.labels = [Counter[str]() for _ in schema.categorical]  # rows
         self.occurrences = [Counter[str]() for _ in schema.categorical]  # periods
         self.watched: list[dict[str, Watch]] = []
+        self.censuses: list[Census] = []
 
     def add(self, period: Summary, without: Collection[str] = ()) -> None:
         """The columns `without` set no precedent: they count as missing."""
@@ -55,6 +58,8 @@ class Precedent:
         self.missing += np.where(blank, period.rows, profile.missing)
         self.extremes.append(np.where(blank[: len(profile.low)], np.nan, [-profile.low, profile.high]))
         self.watched.append({name: own for name, own in profile.watched.items() if name not in without})
+        if profile.census and {*profile.census.entity}.isdisjoint(without):
+            self.censuses.append(profile.census.without(without))
         for i, name in enumerate(self.schema.categorical):
             if name not in without:
                 self.labels[i].update(profile.labels[i])
@@ -76,7 +81,7 @@ class Precedent:
         profile = Profile(self.missing.copy(), infinite, -low, high, tuple(self.labels), self.watched[0])
         rows, periods = sum(period.rows for period in self.periods), len(self.periods)
         known = periods >= FEWEST_PERIODS and len(sample) > 1
-        return Past(rows, sample, profile, known, periods, tuple(self.occurrences))
+        return Past(rows, sample, profile, known, periods, tuple(self.occurrences), tuple(self.censuses))
 
 
 def _usual_extreme(highs: Array) -> Array:

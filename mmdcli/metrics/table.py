@@ -9,6 +9,7 @@ from mmdcli.metrics.amounts import Amounts
 from mmdcli.metrics.base import Kind, Metric
 from mmdcli.metrics.constants import Constants
 from mmdcli.metrics.effects import Effects
+from mmdcli.metrics.entities import EntityValues, Roster, unit_of
 from mmdcli.metrics.export import Export
 from mmdcli.metrics.extremes import Extremes
 from mmdcli.metrics.invariants import Invariants
@@ -44,6 +45,7 @@ METRICS: dict[str, tuple[type[Metric], ...]] = {
     "period": (Missing, Levels),
     "marked": (Levels,),
     "code": (Levels, Amounts),
+    "entity": (Roster, EntityValues),  # the columns that name a panel's rows
 }
 
 FEATURE = Kind("units", 0.0, 0.15, joint=True)  # of any family
@@ -66,6 +68,8 @@ def kind_of(measure: Measure) -> Kind:
 def _kind(name: str, segmented: bool) -> Kind:
     own = name.partition(":")[0]
     kind = next((metric.kinds[own] for metric in every_metric() if own in metric.kinds), FEATURE)
+    if kind.scale == "asinh":
+        return kind._replace(unit=unit_of(name))
     if segmented and name != "share":  # segments are many, and each has a life of its own
         return kind._replace(floor=3 * kind.floor, spreads=5 * kind.spreads)
     return kind

@@ -137,7 +137,7 @@ def _check_combinations(command: str, settings: Settings) -> None:
     if settings.same_within and "sensitivity" in settings.given:
         raise InputError("--same-within does not use learnt limits; drop --sensitivity")
     if command == "build" and settings.by is None:
-        for name in sorted(settings.given & {"keep", "sensitivity"}):
+        for name in sorted(settings.given & {"entity", "keep", "sensitivity"}):
             raise InputError(
                 f"{flag(name)} applies to a history of periods; add --by COLUMN:day or --by file"
             )

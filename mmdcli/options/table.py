@@ -107,6 +107,13 @@ class Settings:
             "update": "How to split the new rows into periods. Default: as the baseline was built.",
         },
     )
+    entity: tuple[str, ...] = history(
+        (),
+        NAMES,
+        "build",
+        "With --by, the columns that name each row of a period, such as a store, or none. "
+        "Default: those that are unique in a period and recur in the next.",
+    )
     update: bool = history(
         False,
         SWITCH,

@@ -90,6 +90,7 @@ def renamed(history: History, names: Mapping[str, str]) -> History:
             name: spec._replace(name=name) for name, spec in zip(new((*specs,)), specs.values(), strict=True)
         }
         profile = replace(own.profile, watched=watched, specs=specs, sums=sums)
+        profile = replace(profile, census=None if profile.census is None else profile.census.renamed(names))
         return Summary(own.rows, replace(own.sample, schema=schema), profile)
 
     column, by = time_column(history.by) or "", history.by
@@ -104,7 +105,9 @@ def renamed(history: History, names: Mapping[str, str]) -> History:
 
 def unwatching(period: Summary, names: Collection[str]) -> Summary:
     watched = {name: watch for name, watch in period.profile.watched.items() if name not in names}
-    return replace(period, profile=replace(period.profile, watched=watched))
+    if (census := period.profile.census) is not None:
+        census = census.without(names) if {*census.entity}.isdisjoint(names) else None
+    return replace(period, profile=replace(period.profile, watched=watched, census=census))
 
 
 def refitted(history: History) -> History:

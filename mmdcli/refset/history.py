@@ -8,10 +8,14 @@ import numpy as np
 
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
+from mmdcli.metrics.entities import Roster, followed_names
+from mmdcli.metrics.panels import hashes_of
 from mmdcli.records import record
 from mmdcli.refset.calendar import Calendar
+from mmdcli.refset.censuses import with_censuses
 from mmdcli.refset.ledger import EveryRow, Ledger, measured
 from mmdcli.refset.periods import fingerprint, pooled, thinned
+from mmdcli.stats.census import Census
 from mmdcli.stats.frame import Schema
 from mmdcli.stats.order import in_order_of_time
 from mmdcli.stats.seeds import generator
@@ -34,6 +38,12 @@ class History:
         return next(iter(self.periods.values())).schema
 
     @property
+    def entity(self) -> tuple[str, ...]:
+        """The columns that name its rows, if it is a panel."""
+        censuses = (period.profile.census for period in self.periods.values())
+        return next((own.entity for own in censuses if own is not None), ())
+
+    @property
     def usual_rows(self) -> float:
         return float(np.median([period.rows for period in self.periods.values()]))
 
@@ -48,9 +58,10 @@ class History:
 
     def complete(self) -> "History":
         """With the metrics that its file was too old to have, read from the periods as they were saved."""
-        if not self.ledger.lacking(self.schema):
+        if not (lacking := self.ledger.lacking(self.schema)):
             return self
-        return replace(self, ledger=measured(self.ledger, self.by, self.periods, (), self.seed))
+        periods = with_censuses(self.periods) if Roster.name in lacking else self.periods
+        return replace(self, periods=periods, ledger=measured(self.ledger, self.by, periods, (), self.seed))
 
     def summary(self) -> Summary:
         """All periods as one table."""
@@ -58,7 +69,14 @@ class History:
 
     @cached_property
     def _summary(self) -> Summary:
-        return pooled(list(self.periods.values()), generator(self.seed, "history"))
+        whole = pooled(
+            [own.with_census(None) for own in self.periods.values()], generator(self.seed, "history")
+        )
+        if not self.entity:
+            return whole
+        return whole.with_census(
+            Census(self.entity, hashes_of(followed_names(self.ledger.readings.measures)))
+        )
 
 
 def learn(

@@ -1,17 +1,19 @@
 """What the gate keeps of a history: each period's readings, and which of them it may learn from."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import field, replace
 
 import numpy as np
 
 from mmdcli.findings import own_subject
+from mmdcli.metrics.entities import EntityValues, Roster, is_own, without_duplicates
 from mmdcli.metrics.features import FeatureMeans
 from mmdcli.metrics.past import SAMPLE_ROWS, Past, Precedent
 from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.metrics.table import Meter, every_metric, kind_of, rests_on
 from mmdcli.records import record
 from mmdcli.refset.calendar import Calendar, covering, span
+from mmdcli.refset.censuses import placed
 from mmdcli.stats.frame import Array, Frame, Schema
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.state import State
@@ -47,9 +49,11 @@ class Ledger:
     excluded: Marks = field(default_factory=dict)  # kept, but no forecast learns from them
     accepted: Marks = field(default_factory=dict)  # the level in this period is the normal one from then on
 
-    def meter(self, rows: Frame, scale: float | None = None) -> Meter:
+    def meter(self, rows: Frame, scale: float | None = None, periods: Sequence[Summary] = ()) -> Meter:
         """It goes on with this ledger's measures. The families need every column of their fit."""
-        own = Meter.of(rows, self.readings.measures, scale)
+        held = self.readings.measures
+        own = Meter.of(rows, [measure for measure in held if not is_own(measure)], scale)
+        own = Meter((*own.metrics, Roster(()), EntityValues.following(held, periods)))
         fits = self.features is not None and self.features.features.schema == rows.schema
         return Meter((*own.metrics, self.features)) if self.features and fits else own
 
@@ -65,7 +69,7 @@ class Ledger:
 
     def precedent(self, periods: Mapping[str, Summary], schema: Schema) -> Precedent:
         """Of those that teach, or of all if none does."""
-        found = Precedent(schema)
+        found, periods = Precedent(schema), placed(periods)
         for name in [name for name in periods if self.teaches(name)] or periods:
             found.add(periods[name].select(schema), self.excluded.get(name) or ())
         return found
@@ -126,6 +130,7 @@ def measured(
     lacks. `every_row` gives exact sums for the periods that it reads whole. The others' samples serve.
     """
     calendar, rng = Calendar.of(list(periods)), generator(seed, "gate")
+    periods = placed(periods)
     pool = _pool(list(periods.values()), rng)
     lacking, watched = ledger.lacking(pool.schema), {n for p in periods.values() for n in p.profile.watched}
     refitted, columns = FeatureMeans.name in lacking, {*pool.schema.names, *watched}
@@ -133,7 +138,9 @@ def measured(
     ledger = replace(
         ledger, readings=known, features=FeatureMeans.on(pool, rng) if refitted else ledger.features
     )
-    meter = ledger.meter(pool, sum(period.rows for period in periods.values()) / len(pool))
+    meter = ledger.meter(
+        pool, sum(period.rows for period in periods.values()) / len(pool), list(periods.values())
+    )
     held = {name: t for t, name in enumerate(ledger.periods) if name not in fresh}
     sampled = any(not period.whole for name, period in periods.items() if name not in held)
     sums = every_row(meter) if every_row and sampled else {}
@@ -152,7 +159,7 @@ def measured(
     return replace(
         ledger,
         periods=tuple(periods),
-        readings=Readings.stack(readings),
+        readings=without_duplicates(Readings.stack(readings), list(periods.values())),
         metrics=tuple(metric.name for metric in every_metric()),
         excluded={name: mark for name, mark in ledger.excluded.items() if name in periods},
         accepted={name: mark for name, mark in ledger.accepted.items() if name in periods},

@@ -31,7 +31,10 @@ def narrowed(history: History, matching: Callable[[Frame], Array]) -> History:
 
 def without_filter(ledger: Ledger, columns: Collection[str]) -> Ledger:
     """Without the measures that any filter on these columns moves."""
-    moved = ("rows", "starts", "ends")
+    moved = ("rows", "starts", "ends", "gone", "total")
     return replace(
-        ledger, readings=ledger.readings.where(lambda m: m.kind not in moved and not rests_on(m, columns))
+        ledger,
+        readings=ledger.readings.where(
+            lambda m: m.kind.partition(":")[0] not in moved and not rests_on(m, columns)
+        ),
     )

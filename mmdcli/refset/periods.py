@@ -8,6 +8,8 @@ from operator import itemgetter
 
 import numpy as np
 
+from mmdcli.refset.censuses import thinned_census
+from mmdcli.stats.census import Census
 from mmdcli.stats.frame import Frame
 from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, added, pooled_sample, pooled_specs, sample_rows
 from mmdcli.stats.watch import Distinct, pooled_watches
@@ -32,9 +34,10 @@ def thinned(periods: dict[str, Summary]) -> dict[str, Summary]:
                 labels=tuple(_commonest_within(c, size) for c in s.profile.labels),
                 watched={column: watch.thinned(most) for column, watch in s.profile.watched.items()},
                 copies=s.profile.copies and s.profile.copies.thinned(most),
+                census=thinned_census(s.profile.census, len(periods) - 1 - t, len(periods)),
             ),
         )
-        for name, s in periods.items()
+        for t, (name, s) in enumerate(periods.items())
     }
 
 
@@ -57,6 +60,7 @@ def pooled(summaries: list[Summary], rng: np.random.Generator) -> Summary:
         Distinct.pooled(copies) if (copies := [p.copies for p in profiles if p.copies]) else None,
         sums=reduce(added, (p.sums for p in profiles)),
         specs=pooled_specs(summaries),
+        census=reduce(Census.merge, taken) if (taken := [p.census for p in profiles if p.census]) else None,
     )
     return Summary(sum(s.rows for s in summaries), sample, profile)
 

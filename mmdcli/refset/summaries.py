@@ -9,6 +9,7 @@ from itertools import chain, islice, pairwise
 
 import numpy as np
 
+from mmdcli.refset.censuses import censuses_state, restored_censuses
 from mmdcli.refset.watched import watched_part, watched_state
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.specs import WATCHED_AS, ColumnSpec, Specs
@@ -70,6 +71,7 @@ def table_state(parts: Sequence[Summary]) -> State:
         },
         "labels": list(known),
         "watched": watched_state(profiles),
+        "censuses": censuses_state([profile.census for profile in profiles]),
     }
 
 
@@ -81,6 +83,7 @@ def table_parts(state: State) -> list[Summary]:
     counted = _lists(labels[profile["labels"]["items"]], profile["labels"]["lengths"])
     counts = _lists(profile["counts"], profile["labels"]["lengths"])
     parts, specs = [], {name: _spec(name, own) for name, own in state.get("columns", {}).items()}
+    censuses = restored_censuses(state.get("censuses"), len(state["rows"]))
     for i, rows in enumerate(_slices(sample["rows"])):
         frame = Frame(
             schema,
@@ -98,7 +101,7 @@ def table_parts(state: State) -> list[Summary]:
             name: Sums(tuple(own["columns"]), own["values"][i]) for name, own in state.get("sums", {}).items()
         }
         own = Profile(missing, infinite, low, high, tallies, *watched, sums=sums, specs=specs)
-        parts.append(Summary(state["rows"][i], frame, own))
+        parts.append(Summary(state["rows"][i], frame, own).with_census(censuses[i]))
     return parts
 
 

@@ -65,6 +65,7 @@ class RefsetDescription(Result):
     coverage: float  # share of the rows that lie near a reference point
     seed: int
     by: str | None = None
+    entity: tuple[str, ...] = ()  # the columns that name the rows of each period
     backtest: tuple[PastPeriod, ...] | None = None  # oldest first
     rules: tuple[str, ...] = ()  # this and the keys: every test checks them
     keys: tuple[tuple[str, ...], ...] = ()

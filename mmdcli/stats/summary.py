@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmdcli.records import record
+from mmdcli.stats.census import Census
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.names import names_at
 from mmdcli.stats.specs import ColumnSpec, Specs
@@ -50,6 +51,7 @@ class Profile:
     watched: Mapping[str, Watch] = field(default_factory=dict)
     copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
     contents: Contents | None = None  # a refset with periods has none
+    census: Census | None = field(default=None, kw_only=True)  # of a panel
     sums: Mapping[str, Sums] = field(default_factory=dict)  # by metric
     covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
     specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
@@ -112,6 +114,18 @@ class Summary:
 
     def with_specs(self, specs: Mapping[str, ColumnSpec]) -> "Summary":
         return replace(self, profile=replace(self.profile, specs=specs))
+
+    def with_census(self, census: Census | None) -> "Summary":
+        return (
+            self
+            if census is self.profile.census
+            else replace(self, profile=replace(self.profile, census=census))
+        )
+
+    def at(self, position: float) -> "Summary":
+        """As the period at this place in a history."""
+        census = self.profile.census
+        return self.with_census(census and replace(census, position=position))
 
     @property
     def whole(self) -> bool:

@@ -13,10 +13,32 @@ OF_TABLE = ("schema", "rule", "key", "alerted_before")  # each is a cause by its
 UNLISTED = "..."  # the place of any other
 PLAINEST_FIRST = (
     *("type", "validity", "format", "order", "leading_zeros", "resolution", "item_count", "item_values"),
-    *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
+    *(
+        "roster",
+        "constant",
+        "entity",
+        "segment",
+        "relation",
+        "mix",
+        "null_rate",
+        "infinities",
+        "zero_vectors",
+        "unit",
+    ),
     *("new_labels", "lost_labels", "range", "ties", "strays", "digits", "forms", "spike", "shift"),
-    *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
-    *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
+    *("total", "size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
+    *(
+        "residuals",
+        "combinations",
+        "pair",
+        "changed",
+        "commonest",
+        "rare",
+        "unseen",
+        "effect",
+        "distribution",
+        "joint",
+    ),
 )
 """Kinds of finding, and the measures of those of kind forecast, in the order in which they tell a cause."""
 _PLACES = {name: i for i, name in enumerate(PLAINEST_FIRST)}

@@ -54,7 +54,8 @@ def finding_of(reading: Reading, described: Finding | None = None) -> Finding:
         {"label": measure.segment[0].label} if measure.segment and not measure.family else {},
         observed=reading.observed,
         expected=reading.expected,
-        in_cells=bool(measure.columns) and kind.scale in ("units", "log"),  # a mean can be one cell's value
+        in_cells=bool(measure.columns)
+        and kind.scale in ("units", "log", "asinh"),  # a mean can be one cell's value
         effect=abs(reading.observed - reading.expected) if shares else None,
     )
     return replace(

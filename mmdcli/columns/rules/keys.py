@@ -36,7 +36,7 @@ class Keys(NamedTuple):
     @staticmethod
     def of(columns: Sequence[Cells], rows: Array, places: Array) -> "Keys":
         """The keys in these rows of a block."""
-        texts = [arrow.take(_text(column), rows) for column in columns]
+        texts = [arrow.take(key_text(column), rows) for column in columns]
         if len(texts) > 1:
             escaped = [pc.replace_substring(text, MARK, f"{MARK}1") for text in texts]
             texts = [pc.binary_join_element_wise(*escaped, arrow.strings([f"{MARK}0"])[0])]
@@ -116,7 +116,7 @@ def _merged(parts: list[Keys]) -> Keys:
     return Keys(encoded.dictionary, rows, first, second)
 
 
-def _text(column: Cells) -> pa.Array:
+def key_text(column: Cells) -> pa.Array:
     """Its labels, so that 7 and 7.0 are one key. Integers and plain codes skip the work for each value."""
     array = column.array
     if isinstance(column, NumberCells) and pa.types.is_integer(array.type):

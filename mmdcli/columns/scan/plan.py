@@ -14,6 +14,7 @@ from mmdcli.sources.cells import arrow, dates, spelling, times
 from mmdcli.sources.cells.typed import Cells, NumberCells, absent, group_hashes, without_marks
 from mmdcli.sources.cells.unix import unix_seconds
 from mmdcli.stats.blanks import presence
+from mmdcli.stats.census import Census
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.specs import ColumnSpec, Precision, Specs
 
@@ -35,6 +36,7 @@ class Plan:
     contents: dict[str, str] = field(default_factory=dict)  # hashed as "read", as a "time" or as "written"
     hashes: int = 0  # of those columns together, that are kept
     blanks: tuple[str, ...] = ()  # watched columns whose blank rows the frames keep
+    census: Census | None = None  # to take, of the entities that it asks for
 
     @cached_property
     def converted(self) -> Specs:
@@ -54,7 +56,7 @@ class Plan:
     def labelled(self) -> tuple[str, ...]:
         """The columns whose values are wanted as they are written."""
         others = [name for name in (self.group, self.by and self.by.column) if name]
-        return (*self.schema.categorical, *others)
+        return (*self.schema.categorical, *others, *(() if self.census is None else self.census.entity))
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

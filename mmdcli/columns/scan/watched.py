@@ -4,16 +4,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from mmdcli.columns.rules.keys import key_text
 from mmdcli.columns.scan import sample
 from mmdcli.columns.scan.contents import Pile, row_hashes, time_hashes
 from mmdcli.columns.scan.parts import Block
 from mmdcli.columns.scan.plan import Plan
 from mmdcli.columns.scan.sample import Sample
+from mmdcli.metrics.panels import census_of
 from mmdcli.metrics.watched.kinds import KINDS
 from mmdcli.records import record
 from mmdcli.sources.cells import arrow
 from mmdcli.sources.cells.typed import Cells, absent, cells, value_hashes, written_labels
+from mmdcli.stats.census import BETWEEN, Census
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.specs import at_precision
 from mmdcli.stats.watch import MAX_LEVELS, Distinct
@@ -30,6 +35,7 @@ class Exact:
     distinct: dict[str, Distinct]
     copies: Distinct | None  # of whole rows
     most: int
+    census: Census | None
 
     def merge(self, other: "Exact") -> "Exact":
         def both(a: Distinct, b: Distinct) -> Distinct:
@@ -40,6 +46,7 @@ class Exact:
             {name: both(values, other.distinct[name]) for name, values in self.distinct.items()},
             self.copies and other.copies and both(self.copies, other.copies),
             self.most,
+            other.census if self.census is None or other.census is None else self.census.merge(other.census),
         )
 
 
@@ -80,6 +87,13 @@ class WatchedSample:
             held = _content_hashes(plan, at_precision(frame, plan.specs), columns, missing, hashes)
             pile = Pile.of(held, keys, at_least, plan.hashes)
 
+        names = None if plan.census is None else _entities([read[name] for name in plan.census.entity])
+
+        def census(rows: Array | slice) -> Census | None:
+            if plan.census is None or names is None:
+                return None
+            return census_of(plan.census, arrow.take(names, np.arange(len(frame))[rows]), frame.take(rows))
+
         def exact(rows: Array | slice, most: int) -> Exact:
             return Exact(
                 {name: int(np.count_nonzero(flags[rows])) for name, flags in missing.items()},
@@ -89,6 +103,7 @@ class WatchedSample:
                 },
                 None if whole_rows is None else Distinct.of(whole_rows[rows]).thinned(most),
                 most,
+                census(rows),
             )
 
         by_period: dict[str | None, Exact] = {
@@ -127,6 +142,13 @@ class WatchedSample:
     def frame(self) -> Frame:
         """Of a finished sample. The first rows are uniform, as are the first of each period."""
         return self.sample.frames[0]
+
+
+def _entities(columns: list[Cells]) -> pa.Array:
+    """Each row's name. A part that is missing is empty."""
+    blank, between = arrow.strings(["", BETWEEN])
+    parts = (pc.if_else(arrow.from_flags(own.missing()), blank, key_text(own)) for own in columns)
+    return pc.binary_join_element_wise(*parts, between)
 
 
 def _content_hashes(

@@ -19,6 +19,7 @@ def refset_facts(result: RefsetDescription) -> list[str]:
         f"{points} cover {text.percent(result.coverage)} of the rows{flatness}",
         f"{result.select} selection, {result.weights} weights, {kernel(result.kernel, result.bandwidth)}",
         f"scale {result.scale}, seed {result.seed}, file format {result.format_version}",
+        *[f"one row a period for each {' and '.join(result.entity)}"] * bool(result.entity),
     ]
 
 

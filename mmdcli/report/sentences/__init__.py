@@ -8,6 +8,7 @@ from mmdcli.facts import Fact
 from mmdcli.report.facts import hidden, spelled
 from mmdcli.report.sentences import (
     checks,
+    entities,
     findings,
     gate,
     methods,
@@ -29,6 +30,7 @@ SENTENCES: dict[str, Words] = {
     kind: words
     for topic in (
         checks,
+        entities,
         findings,
         gate,
         methods,

@@ -1,7 +1,9 @@
 """Readings and the gate's alerts: what was observed, what was expected, and for which period."""
 
 import math
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from mmdcli.facts import Fact, rounded
 from mmdcli.findings import Finding
@@ -44,6 +46,13 @@ MEASURES = {
     "missing_alone": ("missing alone", "{first} is missing but {second} is not in {} of rows"),
     "zero_alone": ("zero alone", "{first} is zero but {second} is not in {} of rows"),
     "above": ("out of order", "{first} is above {second} in {} of rows"),
+    "gone": ("entities that are gone", "{} of entities are gone"),
+    "joined": ("new entities", "{} of entities are new"),
+    "twice": ("repeated entities", "{} of entities are there more than once"),
+    "changed": ("entities whose value changed", "changed for {} of entities"),
+    "updated": ("entities that changed", "{} of entities changed since the period before"),
+    "total": ("total", "total {}"),
+    "own": ("value", "{}"),
     "wide": ("all columns together", "the columns together moved {} of rows"),
     "local": ("clusters of rows", "{} of rows moved between clusters"),
 }
@@ -64,20 +73,27 @@ def period_title(name: str) -> str:
 
 def band(fact: Fact) -> str:
     """Also for the features of any family, whose kinds end in `.band`."""
-    fields, period = {**fact.figures, **fact.examples}, fact.figures.get("period")
+    fields = {**fact.figures, **fact.examples}
     if "observed" not in fields:  # withheld
         side = "above" if fields["above"] else "below"
         told = f"{_subject(fact)}{_words(fact)[0]} is {side} its expected range"
     else:
-        observed, expected = _figures(fact)
-        told = (
-            f"{_reading(fact, observed)}, expected {expected}{_rhythm(period) if fields['rhythmic'] else ''}"
-        )
-    if not period:
+        told = against_band(fact, partial(_reading, fact))
+    return dated(fact, told)
+
+
+def against_band(fact: Fact, reading: Callable[[str], str] = str) -> str:
+    observed, expected = _figures(fact)
+    rhythm = _rhythm(fact.figures.get("period")) if fact.figures["rhythmic"] else ""
+    return f"{reading(observed)}, expected {expected}{rhythm}"
+
+
+def dated(fact: Fact, told: str) -> str:
+    if not (period := fact.figures.get("period")):
         return told
     if not fact.columns:
         return f"{period_title(period)}: {told}"
-    return f"{told} ({period_title(period)})" if fields["several"] else told
+    return f"{told} ({period_title(period)})" if fact.figures["several"] else told
 
 
 def compared(fact: Fact) -> str:
@@ -90,7 +106,7 @@ def compared(fact: Fact) -> str:
 
 
 def _reading(fact: Fact, observed: str) -> str:
-    if found := fact.figures.get("found"):
+    if (found := fact.figures.get("found")) and found.kind in checks.SENTENCES:
         words = checks.SENTENCES[found.kind]
         return words(found) if callable(words) else fill(words, found)
     if fact.topic == "lost_labels":
@@ -108,7 +124,7 @@ def _words(fact: Fact, observed: str = "") -> tuple[str, str]:
     if isinstance(fact, Finding) and (family := fact.family) == fact.topic:
         return f"{measure} ({family})", f"{measure} ({family}) averages {observed}"
     names = dict(zip(("first", "second"), fact.columns, strict=False)) | {"label": _label(fact)}
-    title, reading = MEASURES.get(measure) or (
+    title, reading = MEASURES.get(measure.partition(":")[0]) or (
         measure,
         measure.replace("{", "{{").replace("}", "}}") + " in {} of rows",
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from mmdcli.facts import Draft, Fact, draft, fact
 from mmdcli.findings import Finding
+from mmdcli.metrics.entities import is_own
 from mmdcli.metrics.readings import Measure
 from mmdcli.metrics.table import kind_of
 from mmdcli.results.comparison import Band, BandPoint
@@ -82,7 +83,8 @@ def blind(held: Held, course: Course, schema: Schema) -> list[str]:
             return False
         return not numeric or min(width("size", name), width("mean", name)) > 1
 
-    return [name for name in schema.names if too_wide(name)]
+    watched = {name for m in held.readings.measures if m.kind == "twice" or is_own(m) for name in m.columns}
+    return [name for name in schema.names if name not in watched and too_wide(name)]
 
 
 def blind_columns(held: Held, course: Course, schema: Schema) -> tuple[Fact, ...]:

@@ -65,4 +65,4 @@ class Budget:
 
 def _group(measure: Measure) -> str:
     """The watched columns' many kinds of gap count as one."""
-    return "gap" if kind_of(measure).scale == "gap" else measure.kind
+    return "gap" if kind_of(measure).scale == "gap" else measure.kind.partition(":")[0]

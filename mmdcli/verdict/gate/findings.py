@@ -10,6 +10,7 @@ from mmdcli.findings import ROWS, Finding
 from mmdcli.metrics.readings import Measure
 from mmdcli.metrics.table import kind_of
 from mmdcli.verdict.gate.alerts import Held
+from mmdcli.verdict.gate.entities import by_entities
 from mmdcli.verdict.judgement import Reading, finding_of
 
 
@@ -46,10 +47,11 @@ def band_findings(
         apart = alerted[group] > 1 and frozenset(measure.involved) in parted
         return not (apart or (everywhere and measure.columns in moved))
 
-    return [
+    findings = [
         _finding(one, held, located(one), (described or {}).get(one.measure), several)
         for one in sorted(readings, key=lambda one: -one.strength * np.sqrt(one.rows))
     ]
+    return by_entities(findings, described or {})
 
 
 def _finding(
@@ -86,6 +88,8 @@ def _topic(reading: Reading, located: bool) -> tuple[str, str]:
     measure, topic = reading.measure, kind_of(reading.measure).topic
     if measure.family:
         return measure.family, measure.family
+    if topic in ("roster", "entity", "total", "changed"):
+        return topic, "columns"
     if measure.columns[1:] or topic == "pair":
         return "pair", "pairs"
     if measure.kind == "share":

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmdcli.findings import Finding
+from mmdcli.metrics.entities import is_total
 from mmdcli.metrics.export import ENDS, ROWS, STARTS
 from mmdcli.metrics.past import SAMPLE_ROWS, Past
 from mmdcli.metrics.readings import Readings
@@ -76,18 +77,19 @@ def forecast(
         sample = pooled_sample(sound, SAMPLE_ROWS, generator(history.seed, "gate"))
     earlier, meter = precedent.past(sample), history.ledger.meter(batch.sample)
     sums = every_row(meter) if every_row and sum(not p.summary.whole for p in parts) > 1 else {}
+    calendar = history.calendar
+    moments = [
+        [moment_of(calendar, p.name, 0)] if p.name else undated(calendar, course.moments[-1]) for p in parts
+    ]
+    parts = [replace(p, summary=p.summary.at(own[0].position)) for p, own in zip(parts, moments, strict=True)]
     readings = [
         _readings(history, meter, earlier, p, sums.get(p.name or "")).aligned(course.readings.measures)
         for p in parts
     ]
     twins = [_twin(everything, own, period) for own, period in zip(readings, parts, strict=True)]
 
-    calendar = history.calendar
-    moments = [
-        [moment_of(calendar, p.name, 0)] if p.name else undated(calendar, course.moments[-1]) for p in parts
-    ]
     budget = Budget.of(course.readings.measures, sensitivity, len(parts))
-    series = [contrasts(own) for own in readings]
+    series = [contrasts(own, everything.readings) for own in readings]
     kept = np.any(
         [_worth_a_forecast(course, s, m[0], budget) for s, m in zip(series, moments, strict=True)], axis=0
     )
@@ -118,7 +120,7 @@ def _readings(
         history.calendar.bounds(period.name or ""),
     )
     return meter.read(covering(period.summary, times, bounds), earlier, sums).where(
-        lambda m: m not in unknown
+        lambda m: m not in unknown and not (period.partial and (m.kind == "gone" or is_total(m)))
     )
 
 

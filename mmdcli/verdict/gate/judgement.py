@@ -60,7 +60,12 @@ def _findings(judged: JudgedPeriod, made: Forecast) -> list[Finding]:
             one for one in findings if one.subjects == (ROWS,) and (one.observed or 0) > (one.expected or 0)
         ]
         findings = [replace(one, drift=False) if one in many else one for one in findings]
-    if judged.twin and all(one.kind != "stale.seen" for one in made.timing):
+    updated = held.of(Measure("updated"))  # a snapshot may well repeat the last, as on a Sunday
+    if (
+        judged.twin
+        and not (updated and updated.band and updated.observed == updated.band[0] == 0)
+        and all(one.kind != "stale.seen" for one in made.timing)
+    ):
         findings.insert(0, Finding("stale.twin", figures={"twin": judged.twin}, drift=True))
     return findings
 

@@ -2,17 +2,22 @@
 
 import numpy as np
 
+from mmdcli.metrics.entities import is_own
 from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.metrics.table import kind_of
 from mmdcli.stats.frame import Array
+from mmdcli.verdict.gate.entities import apart_from_common
 
 CONTRASTED = ("mean", "size")
 REGULAR = 0.5  # share of the periods, since its first, in which a measure must have a reading
 ONE_VALUE = 0.5  # share of the periods in which a column that marks the period has a single value
 
 
-def contrasts(readings: Readings) -> Readings:
-    """Each segment's mean and size less the other rows', so that what moves all alike cancels out."""
+def contrasts(readings: Readings, history: Readings | None = None) -> Readings:
+    """Each segment's mean and size less the other rows', so that what moves all alike cancels out.
+
+    A batch's entities need the readings of its `history`.
+    """
     own, whole = _contrasted(readings)
     value, spread, count = (array.astype(float) for array in readings.arrays)
     n, rest = count[:, own], count[:, whole] - count[:, own]
@@ -24,7 +29,7 @@ def contrasts(readings: Readings) -> Readings:
     own_spread = np.maximum(spread[:, own], spread[:, whole] / 2)
     spread[:, own] = np.sqrt(own_spread**2 + odds * np.fmax(variance, 0))
     value[:, own] = np.where(rest > 0, apart * (1 + odds), np.nan)
-    return Readings(readings.measures, value, spread, count)
+    return apart_from_common(Readings(readings.measures, value, spread, count), history)
 
 
 def period_markers(readings: Readings) -> set[str]:
@@ -57,7 +62,7 @@ def forecastable(readings: Readings) -> Array:
 
 
 def is_contrast(measure: Measure) -> bool:
-    return bool(measure.segment) and measure.kind in CONTRASTED and not measure.family
+    return is_own(measure) or (bool(measure.segment) and measure.kind in CONTRASTED and not measure.family)
 
 
 def _contrasted(readings: Readings) -> tuple[Array, Array]:
