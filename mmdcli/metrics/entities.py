@@ -36,7 +36,7 @@ class Roster(Metric):
         "joined": ROSTER,
         "twice": ROSTER._replace(relative=False),
         "changed": Kind("share", 0.1, topic="changed", relative=True, any_hour=True),
-        "updated": Kind("share", 0.2, side=-1, topic="stale", relative=True, any_hour=True),
+        "updated": Kind("share", 0.03, side=-1, topic="stale", relative=True, any_hour=True),
     }
 
     def read(self, table: Summary, past: Past) -> Readings:
@@ -119,14 +119,14 @@ class EntityValues(Metric):
     name, two_sample = "entities", False
     kinds: ClassVar = {
         "total": Kind("asinh", 0.08, topic="total"),
-        "own": Kind("asinh", 0.02, 1.4, topic="entity", tails=40),
+        "own": Kind("asinh", 0.02, 1.4, topic="entity", tails=40, contrasted=True),
     }
 
     measures: tuple[Measure, ...] = ()
 
     @staticmethod
     def following(held: Sequence[Measure], periods: Sequence[Summary]) -> "EntityValues":
-        """Those that are `held` stay while they come. Room that is left goes to the largest and to a sample."""
+        """Those that are `held` stay while they come. The largest and a sample fill the room."""
         held = [measure for measure in held if is_own(measure) or is_total(measure)]
         taken = [own for period in periods if (own := period.profile.census) and own.totals][-RECENT:]
         if not taken:

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from mmdcli.metrics.entities import is_own
 from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.metrics.table import kind_of
 from mmdcli.stats.frame import Array
-from mmdcli.verdict.gate.entities import apart_from_common
+from mmdcli.verdict.gate.peers import apart_from_common
 
-CONTRASTED = ("mean", "size")
 REGULAR = 0.5  # share of the periods, since its first, in which a measure must have a reading
 ONE_VALUE = 0.5  # share of the periods in which a column that marks the period has a single value
 
@@ -62,7 +60,7 @@ def forecastable(readings: Readings) -> Array:
 
 
 def is_contrast(measure: Measure) -> bool:
-    return is_own(measure) or (bool(measure.segment) and measure.kind in CONTRASTED and not measure.family)
+    return bool(measure.segment) and kind_of(measure).contrasted
 
 
 def _contrasted(readings: Readings) -> tuple[Array, Array]:
