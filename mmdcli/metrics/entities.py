@@ -119,7 +119,7 @@ class EntityValues(Metric):
     name, two_sample = "entities", False
     kinds: ClassVar = {
         "total": Kind("asinh", 0.08, topic="total"),
-        "own": Kind("asinh", 0.02, 1.4, topic="entity", tails=40, contrasted=True),
+        "own": Kind("asinh", 0.02, 1.0, topic="entity", tails=40, contrasted=True),
     }
 
     measures: tuple[Measure, ...] = ()

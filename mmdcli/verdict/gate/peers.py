@@ -12,7 +12,7 @@ FEWEST_FOR_COMMON = 4  # entities, whose median move no one of them decides
 LAGS = (1, 5, 7, 12, 24)  # periods after which a table may repeat itself
 PEERS, MOST_GROUPS = 16, 4  # entities of a like size in a group, and groups
 OWN = 0.8  # the quantile of an entity's moves that tells how restless it is
-ORDINARY = 0.9  # of the periods, whose furthest move among the peers is taken for usual
+TAIL = 2.0  # by Gumbel's law, from the furthest move of one period in 10 to that of one in 400
 
 
 def apart_from_common(series: Readings, history: Readings | None) -> Readings:
@@ -43,7 +43,8 @@ def _usual_reach(values: Array, levels: Array) -> Array:
         typical = np.nansum(moves[:, peers]) / max(1, np.isfinite(moves[:, peers]).sum())
         scale = own[peers] + typical / 2 + 1e-300
         furthest = np.fmax.reduce(moves[:, peers] / scale, axis=1, keepdims=True)
-        reach[peers] = scale * np.nan_to_num(_quantile(np.where(furthest > 0, furthest, np.nan), ORDINARY))
+        middle, high = (_quantile(np.where(furthest > 0, furthest, np.nan), share) for share in (0.5, 0.9))
+        reach[peers] = scale * np.nan_to_num(high + TAIL * (high - middle))
     return reach
 
 

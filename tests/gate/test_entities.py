@@ -1,0 +1,258 @@
+"""The gate on panels and snapshots, which have one row for each entity and period."""
+
+import json
+from dataclasses import replace
+from functools import cache, reduce
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mmdcli
+from mmdcli.metrics.panels import census_of, hashes_of
+from mmdcli.refset.history import History
+from mmdcli.stats import census as censuses
+from mmdcli.stats.census import Census
+from mmdcli.stats.frame import Frame
+
+DAYS, STORES, QUICK = pd.date_range("2024-03-04", periods=60), 40, {"permutations": 19, "threads": 1}
+NAMES = np.array([f"zq{i:02d}x" for i in range(STORES)])
+
+
+def shops(day, names=NAMES):
+    """Weekends are 40% busier everywhere, and each shop has 3% of noise."""
+    rng, sizes = np.random.default_rng(day), np.random.default_rng(99).lognormal(6, 1, len(names))
+    level = sizes * (1.4 if DAYS[day].weekday() > 4 else 1) * rng.lognormal(0, 0.02)
+    sales, visits = (level * rng.lognormal(0, 0.03, (2, len(names))) * [[10], [1]]).round()
+    return pd.DataFrame({"time": DAYS[day], "store": names, "sales": sales, "visits": visits})
+
+
+@cache
+def _accounts():
+    """On weekdays 3% of the balances move, and a few accounts open and close."""
+    rng, tables = np.random.default_rng(0), []
+    table = pd.DataFrame({"account": [f"a{i}" for i in range(900)], "balance": rng.lognormal(5, 1, 900)})
+    table["plan"] = rng.choice(["free", "team", "firm"], 900)
+    for i, day in enumerate(DAYS):
+        if day.weekday() < 5:
+            moved = np.where(rng.random(len(table)) < 0.03, rng.lognormal(0, 0.3, len(table)), 1)
+            table = table.assign(balance=(table["balance"] * moved).round(2))
+            opened = table.sample(rng.poisson(3), random_state=rng)
+            opened["account"] = [f"b{i}-{j}" for j in range(len(opened))]
+            table = pd.concat([table[rng.random(len(table)) > 3 / 900], opened], ignore_index=True)
+        tables.append(table.assign(time=day))
+    return tables
+
+
+def accounts(day):
+    return _accounts()[day]
+
+
+def built(days, **options):
+    return mmdcli.build_refset(pd.concat(days), by="time:day", size=8, threads=1, **options)
+
+
+@cache
+def baseline(export=shops):
+    return built(map(export, range(35)))
+
+
+def causes(result):
+    return [one.message for one in result.findings if one.drift and not one.echo]
+
+
+def judged(batch, saved=None, **options):
+    return mmdcli.compare(saved or baseline(), batch, **QUICK, **options)
+
+
+def changed(table, row=7, **values):
+    table = table.copy()
+    table.loc[row, list(values)] = list(values.values())
+    return table
+
+
+def _events(day, **more):
+    rng = np.random.default_rng(day)
+    rows = int(rng.integers(80, 120))
+    columns = {"user": rng.integers(0, 5_000, rows).astype(str), "kind": rng.choice([*"abc"], rows)}
+    table = pd.DataFrame({"time": DAYS[day], **columns, "minutes_in": np.sort(rng.random(rows))})
+    return table.assign(**{name: make(rows) for name, make in more.items()})
+
+
+def _pairs(day):
+    return shops(day).assign(store=NAMES[np.arange(STORES) // 4], product=[*"abcd"] * 10)
+
+
+def _tickets(day):
+    return shops(day).drop(columns="store").assign(ticket_id=5_000 + day + np.arange(STORES))
+
+
+@pytest.mark.parametrize(
+    ("export", "entity"),
+    [
+        (shops, ("store",)),
+        (lambda day: shops(day).assign(store=np.arange(STORES) + 1), ("store",)),
+        (lambda day: shops(day).assign(store=np.arange(STORES) * 37 + 1_001), ("store",)),
+        (_pairs, ("store", "product")),
+        (_tickets, ("ticket_id",)),
+        (_events, ()),
+        (lambda day: _events(day, line=np.arange), ()),
+        (lambda day: _events(day, id=np.arange), ()),
+        (lambda day: _events(day, order_id=np.arange), ()),
+        (lambda day: _events(day, line=np.arange).head(80).drop(columns="minutes_in"), ()),
+        (lambda day: _events(day, hour=np.arange).head(24), ()),
+    ],
+)
+def test_the_entity_is_found_in_panels_and_not_in_events(export, entity):
+    assert built(map(export, range(8))).history.entity == entity
+
+
+def test_the_flag_overrides_and_is_checked():
+    days = [shops(day).assign(code=np.arange(STORES) * 3) for day in range(4)]
+    assert built(days, entity="code").describe().entity == ("code",)
+    assert built(days, entity="none").history.entity == ()
+    with pytest.raises(mmdcli.InputError, match=r"--entity: .* no column 'stor'"):
+        built(days, entity="stor")
+    with pytest.raises(mmdcli.InputError, match="add --by"):
+        mmdcli.build_refset(days[0], entity="store")
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [
+        (lambda t: changed(t, sales=0), "zq07x: sales 0, expected "),
+        (lambda t: changed(t, sales=0, visits=0), "zq07x: "),
+        (lambda t: changed(t, visits=2 * t["visits"][7]), "zq07x: visits "),
+        (lambda t: t.drop(7), "store: 1 of 40 entities is gone (zq07x), expected none"),
+        (lambda t: t.drop(t["sales"].nlargest(12).index), "store: 12 of 40 entities are gone"),
+        (lambda t: pd.concat([t, t.loc[[7]]]), "store: 1 of 40 entities is there more than once (zq07x)"),
+        (lambda t: pd.concat([t, t.loc[[7]].assign(store="new")]), "store: 1 of 41 entities is new (new)"),
+        (lambda t: t.assign(store=np.roll(t["store"], 1)), "entities left their own range"),
+        (lambda t: t.assign(sales=0.75 * t["sales"]), "sales"),
+    ],
+)
+def test_one_fault_is_one_cause(fault, told):
+    (cause,) = causes(judged(fault(shops(35))))
+    assert told in cause
+
+
+def test_the_expected_range_holds_the_true_level_and_is_narrow():
+    (band,) = [one for one in judged(changed(shops(40), sales=0)).bands if one.measure.startswith("own")]
+    point, true = band.points[-1], shops(40)["sales"][7]
+    assert 0.65 * true < point.low < true < point.high < 1.5 * true
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("export", [shops, accounts])
+def test_ordinary_days_are_quiet(export, tmp_path):
+    baseline(export).save(path := tmp_path / "gate.refset")
+    assert [causes(judged(export(day), path, update=True)) for day in range(35, 49)] == [[]] * 14
+
+
+@pytest.mark.slow
+def test_a_snapshot_is_stale_only_if_it_should_have_changed():
+    saved = baseline(accounts)
+    assert not judged(accounts(35), saved).drift
+    (cause,) = causes(judged(accounts(34).assign(time=DAYS[35]), saved))
+    assert "0% of entities changed" in cause
+    assert not judged(accounts(34), built(map(accounts, range(34)))).drift  # a Sunday
+    (cause,) = causes(judged(accounts(35).head(760), saved))
+    assert "entities are gone (" in cause
+    (cause,) = causes(judged(accounts(35).assign(plan=np.roll(accounts(35)["plan"], 1)), saved))
+    assert cause.startswith("plan: changed for ")
+
+
+@pytest.mark.slow
+def test_a_day_that_alerted_does_not_spoil_the_next(tmp_path):
+    baseline(accounts).save(path := tmp_path / "gate.refset")
+    for day in (35, 36, 37):
+        assert judged(accounts(day).head(760), path, update=True).drift
+    assert [causes(judged(accounts(day), path, update=True)) for day in (38, 39)] == [[], []]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "subject"),
+    [(lambda t: t.head(25), "store"), (lambda t: changed(t, sales=4 * t["sales"][7]), "sales")],
+)
+def test_a_change_alerts_until_it_is_muted_corrected_or_accepted(fault, subject, tmp_path):
+    baseline().save(path := tmp_path / "gate.refset")
+    assert judged(fault(shops(35)), path, update=True).drift
+    assert not judged(shops(35), path, update=True).drift
+    assert judged(fault(shops(36)), path, update=True).drift
+    assert judged(fault(shops(37)), path, update=True).drift
+    assert not causes(judged(fault(shops(38)), mmdcli.mute_refset(path, subject)))
+    mmdcli.accept_refset(path, subject).save(path)
+    assert [causes(judged(fault(shops(day)), path, update=True)) for day in range(38, 42)] == [[]] * 4
+    assert "zq03x" in causes(judged(fault(shops(42)).drop(3), path))[0]
+    assert "zq03x" in causes(judged(changed(fault(shops(42)), 3, sales=0), path))[0]
+
+
+def test_the_entity_follows_a_new_name():
+    saved = mmdcli.update_refset(baseline(), rename={"store": "shop", "sales": "takings"})
+    batch = changed(shops(35), sales=0).drop(3).rename(columns={"store": "shop", "sales": "takings"})
+    told = causes(judged(batch, saved))
+    assert saved.describe().entity == ("shop",)
+    assert [cause.split(",")[0] for cause in sorted(told)] == [
+        "shop: 1 of 40 entities is gone (zq03x)",
+        "zq07x: takings 0",
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("export", "name"), [(_pairs, "zq01x / d"), (_tickets, "5042")])
+def test_pairs_and_ids_are_named(export, name):
+    saved = built(map(export, range(35)))
+    assert not judged(export(35), saved).drift
+    assert f"({name})" in causes(judged(pd.concat([export(35), export(35).loc[[7]]]), saved))[0]
+
+
+def test_hidden_rows_hide_every_entity(tmp_path):
+    baseline().save(path := tmp_path / "gate.refset")
+    batch = changed(shops(35), sales=987_654).drop(3)
+    batch = pd.concat([batch, batch.loc[[9]], batch.loc[[8]].assign(store="zq99x")])
+    assert "zq07x" in json.dumps(judged(batch, path).to_dict())
+    result = judged(batch, path, update=True, hide_rows=True)
+    for shown in (json.dumps(result.to_dict()), result.to_html(), repr(mmdcli.load_refset(path).log)):
+        assert "entit" in shown
+        assert not [marker for marker in (*NAMES, "zq99x", "987,654", "987654", "988,000") if marker in shown]
+
+
+def test_a_file_without_censuses_gains_them_from_its_whole_periods():
+    old = built(map(shops, range(35)), entity="none")
+    metrics = tuple(name for name in old.history.ledger.metrics if name not in ("roster", "entities"))
+    history = History.complete(replace(old.history, ledger=replace(old.history.ledger, metrics=metrics)))
+    assert causes(judged(changed(shops(35), sales=0), replace(old, content=history)))[0].startswith("zq07x")
+
+
+@pytest.mark.slow
+def test_a_large_panel_follows_its_largest_entities_and_samples_its_roster():
+    names = np.array([f"s{i}" for i in range(12_000)])
+    saved, batch = built(shops(day, names) for day in range(14)), shops(14, names)
+    assert sum(bool(m.segment) for m in saved.history.ledger.readings.measures) == censuses.FOLLOWED_CELLS
+    assert not judged(batch, saved).drift
+    largest = batch["sales"].idxmax()
+    assert causes(judged(changed(batch, largest, sales=0, visits=0), saved))[0].startswith(names[largest])
+    assert "of a sample of" in causes(judged(batch.head(11_900), saved))[0]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 99), st.integers(1, 6))
+def test_a_census_is_the_same_however_its_rows_are_split(seed, blocks):
+    rng = np.random.default_rng(seed)
+    names, frame = rng.integers(0, 9_000, 9_000).astype(str), Frame.of({"x": rng.lognormal(size=9_000)})
+    asked = Census(("name",), hashes_of(names[:5].tolist()))
+
+    def taken(rows):
+        return census_of(asked, pa.array(names[rows].tolist(), pa.string()), frame.take(rows))
+
+    whole = taken(np.arange(9_000))
+    merged = reduce(Census.merge, map(taken, np.array_split(rng.permutation(9_000), blocks)))
+    assert merged.largest == whole.largest
+    assert merged.names.tolist() == whole.names.tolist()
+    assert merged.values["x"].tolist() == whole.values["x"].tolist()
+    assert merged.totals["x"] == pytest.approx(frame.numbers.sum())
+    assert {*names[:5], names[frame.numbers.argmax()]} <= {*merged.names}
