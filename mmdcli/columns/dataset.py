@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mmdcli.columns.stored import Stored
 from mmdcli.facts import Fact
 from mmdcli.findings import Finding
 from mmdcli.records import record
@@ -72,3 +73,4 @@ class Inputs:
     mismatches: tuple[Finding, ...] = ()  # columns on one side only, of two kinds, or of all new ids
     # Reads the last input again, to check rules; the second argument is those of them that were saved.
     check: Callable[[Rules, Rules], tuple[Checked, ...]] = field(default=lambda rules, saved: (), repr=False)
+    stored: tuple[Stored, ...] = field(default=(), repr=False)  # for a pass over two inputs together

@@ -77,7 +77,9 @@ def period_title(name: str) -> str:
 def band(fact: Fact) -> str:
     """Also for the features of any family, whose kinds end in `.band`."""
     fields = {**fact.figures, **fact.examples}
-    if "observed" not in fields:  # withheld
+    if fact.topic == "traded":
+        told = _traded(fact)
+    elif "observed" not in fields:  # withheld
         side = "above" if fields["above"] else "below"
         told = f"{_subject(fact)}{_words(fact)[0]} is {side} its expected range"
     else:
@@ -86,9 +88,9 @@ def band(fact: Fact) -> str:
 
 
 def against_band(fact: Fact, reading: Callable[[str], str] = str) -> str:
-    observed, expected = _figures(fact)
-    rhythm = _rhythm(fact.figures.get("period")) if fact.figures["rhythmic"] else ""
-    return f"{reading(observed)}, expected {expected}{rhythm}"
+    (observed, expected), figures = _figures(fact), fact.figures
+    rhythm = _rhythm(figures.get("period")) if figures["rhythmic"] else ""
+    return f"{reading(observed)}, expected {expected}{' on a holiday' if figures.get('holiday') else rhythm}"
 
 
 def dated(fact: Fact, told: str) -> str:
@@ -205,7 +207,6 @@ SENTENCES: dict[str, Words] = {
     ".band": band,
     ".reading": compared,
     "band.title": lambda fact: _subject(fact) + _words(fact)[0],
-    "traded.band": _traded,
     "stale.seen": _seen,
     "stale.twin": lambda fact: (
         f"the rows have the very same values as those of {period_title(fact.figures['twin'])}"

@@ -1,14 +1,16 @@
-"""The view for a person at a terminal. Warnings and ignored columns are the caller's to show, on stderr."""
+"""The view for a person at a terminal. Warnings are the caller's to show, on stderr."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from mmdcli.report.sections import left_out_briefly
 from mmdcli.report.terminal import comparison, heatmap, jobs, summaries
 from mmdcli.report.terminal.screen import Screen
 from mmdcli.results.base import Result
 from mmdcli.results.comparison import Comparison
+from mmdcli.results.ranking import Ranking
 from mmdcli.results.refset import RefsetDescription
 from mmdcli.results.run import Run
 from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix
@@ -20,6 +22,7 @@ _VIEWS: dict[type, Callable[..., list[Text]]] = {
     Comparison: comparison.lines,
     Run: jobs.lines,
     Score: summaries.score,
+    Ranking: summaries.ranking,
     ScoreMatrix: heatmap.lines,
     BandwidthChoice: summaries.bandwidth,
     RefsetDescription: summaries.refset,
@@ -37,4 +40,7 @@ def render(result: Result, encoding: str = "utf-8") -> str:
 
 
 def _lines(result: Result, screen: Screen) -> list[Text]:
-    return [screen.crop(line) for line in _VIEWS[type(result)](result, screen)]
+    lines = _VIEWS[type(result)](result, screen)
+    if not isinstance(result, Comparison):  # which finds room for them on its one screen
+        lines += (line for told in left_out_briefly(result) for line in screen.wrap(told, "dim"))
+    return [screen.crop(line) for line in lines]
