@@ -59,11 +59,18 @@ class Ledger:
         return Meter((*own.metrics, self.features)) if self.features and fits else own
 
     def marked(self, marks: Marks) -> Array:
-        """(periods, measures). A mark on a column reaches the joint measures, which depend on it."""
+        """(periods, measures). A mark on a column reaches the joint measures, which depend on it.
+
+        One on a panel's entities reaches all, but for those of a column that has trouble of its own.
+        """
         flags, measures = np.zeros(self.readings.value.shape, bool), self.readings.measures
         named = {column for measure in measures for column in measure.columns}
+        entity = {column for measure in measures if measure.kind == "twice" for column in measure.columns}
         for t, name in enumerate(self.periods):
-            if name in marks:
+            if entity.intersection(mark := marks.get(name) or ()):
+                troubled = {*(self.excluded.get(name) or ())} - {*mark}
+                flags[t] = [troubled.isdisjoint(measure.columns) for measure in measures]
+            elif name in marks:
                 columns = named.intersection((mark := marks[name]) or ())
                 flags[t] = mark is None or [rests_on(m, columns) or _own(m) in mark for m in measures]
         return flags

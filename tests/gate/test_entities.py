@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import mmdcli
 from mmdcli.metrics.panels import census_of, hashes_of
 from mmdcli.refset.history import History
+from mmdcli.report.formats import render
 from mmdcli.stats import census as censuses
 from mmdcli.stats.census import Census
 from mmdcli.stats.frame import Frame
@@ -216,7 +217,7 @@ def test_hidden_rows_hide_every_entity(tmp_path):
     batch = pd.concat([batch, batch.loc[[9]], batch.loc[[8]].assign(store="zq99x")])
     assert "zq07x" in json.dumps(judged(batch, path).to_dict())
     result = judged(batch, path, update=True, hide_rows=True)
-    for shown in (json.dumps(result.to_dict()), result.to_html(), repr(mmdcli.load_refset(path).log)):
+    for shown in (json.dumps(result.to_dict()), render(result, "html"), repr(mmdcli.load_refset(path).log)):
         assert "entit" in shown
         assert not [marker for marker in (*NAMES, "zq99x", "987,654", "987654", "988,000") if marker in shown]
 

@@ -12,6 +12,7 @@ FEWEST_FOR_COMMON = 4  # entities, whose median move no one of them decides
 LAGS = (1, 5, 7, 12, 24)  # periods after which a table may repeat itself
 PEERS, MOST_GROUPS = 16, 4  # entities of a like size in a group, and groups
 OWN = 0.8  # the quantile of an entity's moves that tells how restless it is
+STILL = 1.5  # widens it for an entity that seldom moves, whose own errors add nothing to its band
 TAIL = 2.0  # by Gumbel's law, from the furthest move of one period in 10 to that of one in 400
 
 
@@ -45,7 +46,7 @@ def _usual_reach(values: Array, levels: Array) -> Array:
         furthest = np.fmax.reduce(moves[:, peers] / scale, axis=1, keepdims=True)
         middle, high = (_quantile(np.where(furthest > 0, furthest, np.nan), share) for share in (0.5, 0.9))
         reach[peers] = scale * np.nan_to_num(high + TAIL * (high - middle))
-    return reach
+    return reach * np.where(own > 0, 1, STILL)
 
 
 def _moves(values: Array, lag: int) -> Array:
