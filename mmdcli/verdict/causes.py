@@ -25,19 +25,8 @@ PLAINEST_FIRST = (
     ),
     *("roster", "constant", "entity"),
     *("traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
-    *(
-        "new_labels",
-        "lost_labels",
-        "range",
-        "ties",
-        "strays",
-        "forms",
-        "at_highest",
-        "at_lowest",
-        "spike",
-        "shift",
-        "digits",
-    ),
+    *("norm", "cluster"),
+    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "pile", "shift", "digits"),
     *("total", "size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "changed", "commonest", "rare", "unseen"),
     *("effect", "distribution", "joint"),
@@ -80,6 +69,8 @@ def by_cause(findings: Sequence[Finding]) -> list[Cause]:
                 k for k, c in causes.items() if c.lead.kind == "schema.renamed" and subject in c.lead.columns
             )
             key = next(renames if one.topic == "schema" else iter(()), len(causes))
+        elif one.topic == "cluster" and key in causes:  # one topic's coming is no echo of another's going
+            key = len(causes)
         elif JOINT in one.rests_on and key not in causes:
             columns = (
                 k for k, c in causes.items() if _may_move_all(c) and c.findings[0].period == one.period

@@ -23,6 +23,7 @@ from mmdcli.report.sentences import (
     segments,
     signals,
     timeline,
+    vectors,
     verdict,
     watch,
 )
@@ -47,6 +48,7 @@ SENTENCES: dict[str, Words] = {
         segments,
         signals,
         timeline,
+        vectors,
         verdict,
         watch,
     )

@@ -57,6 +57,7 @@ MEASURES = {
     "total": ("total", "total {}"),
     "own": ("value", "{}"),
     "wide": ("all columns together", "the columns together moved {} of rows"),
+    "topic": ("one cluster of vectors", "{} of rows entered or left one cluster"),
     "local": ("clusters of rows", "{} of rows moved between clusters"),
 }
 
