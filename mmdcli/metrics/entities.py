@@ -141,8 +141,8 @@ class EntityValues(Metric):
         for column in latest.totals:
             unit = _unit(np.hstack([own.values[column] for own in taken if column in own.totals]))
             total = kinds.get((column, False), f"total:{_rounded(unit * periods[-1].rows):g}")
-            own = kinds.get((column, True), f"own:{unit:g}")
-            measures += [Measure(total, (column,)), *(Measure(own, (column,), one) for one in segments)]
+            each = kinds.get((column, True), f"own:{unit:g}")
+            measures += [Measure(total, (column,)), *(Measure(each, (column,), one) for one in segments)]
         return EntityValues((), tuple(measures))
 
     @cached_property

@@ -173,7 +173,19 @@ def _watched_recurs(periods: Sequence[Summary], name: str) -> bool:
         return False
     shared = np.array([_shared(a, b) for a, b in pairwise(counted)])
     row_number = shared.min() == 1 and all(watch and "counts from 0" in watch.traits for watch in watches)
+    if row_number and all(period.profile.drawn and name not in period.schema.kinds for period in periods):
+        return _recurs([_with_watched(period, name) for period in periods], (name,))
     return bool(shared.mean() >= RECURRING and not row_number)
+
+
+def _with_watched(period: Summary, name: str) -> Summary:
+    """Its sample is the rows in which this column was drawn too."""
+    drawn = period.profile.drawn
+    assert drawn is not None
+    _, ours, theirs = np.intersect1d(period.sample.index, drawn.index, return_indices=True)
+    rows, labels = period.sample.take(ours), drawn.take(theirs).labels[drawn.schema.places[name]]
+    schema = replace(rows.schema, categorical=(*rows.schema.categorical, name))
+    return replace(period, sample=replace(rows, schema=schema, labels=(*rows.labels, labels)))
 
 
 def _shared(a: Distinct, b: Distinct) -> float:

@@ -99,6 +99,8 @@ def _tickets(day):
         (lambda day: shops(day).assign(store=np.arange(STORES) * 37 + 1_001), ("store",)),
         (_pairs, ("store", "product")),
         (_tickets, ("ticket_id",)),
+        (lambda day: _tickets(day).assign(ticket_id=np.arange(STORES)), ("ticket_id",)),
+        (lambda day: _events(day, order_id=np.arange).head(80).drop(columns="minutes_in"), ()),
         (_events, ()),
         (lambda day: _events(day, line=np.arange), ()),
         (lambda day: _events(day, id=np.arange), ()),
