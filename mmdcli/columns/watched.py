@@ -52,7 +52,8 @@ def _watched(summary: Summary, drawn: Frame, exact: Exact, kinds: Mapping[str, s
         if KINDS[kinds[name]].repeats:
             ties = agreements(labels[name], drawn, summary.sample)
             watched[name] = replace(watched[name], tallies={**watched[name].tallies, **ties})
-    profile = replace(summary.profile, watched=watched, copies=exact.copies, drawn=drawn, census=exact.census)
+    census = exact.census and exact.census.without(exact.census.values.keys() - summary.schema.kinds.keys())
+    profile = replace(summary.profile, watched=watched, copies=exact.copies, drawn=drawn, census=census)
     return replace(summary, profile=profile)
 
 

@@ -71,7 +71,10 @@ def explain(
         verdict = with_findings(
             verdict, [_placed(one, witness) if one.kind == "joint" else one for one in findings]
         )
-    repeats, target = {} if grouped else repeated_rows(baseline, current), answers.target
+    repeats, target = (
+        {} if grouped or current.profile.census else repeated_rows(baseline, current),
+        answers.target,
+    )
     return Explanation(
         verdict,
         witness,

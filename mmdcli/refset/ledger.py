@@ -67,8 +67,8 @@ class Ledger:
         named = {column for measure in measures for column in measure.columns}
         entity = {column for measure in measures if measure.kind == "twice" for column in measure.columns}
         for t, name in enumerate(self.periods):
-            if entity.intersection(mark := marks.get(name) or ()):
-                troubled = {*(self.excluded.get(name) or ())} - {*mark}
+            if entity.intersection(subjects := marks.get(name) or ()):
+                troubled = {*(self.excluded.get(name) or ())} - {*subjects}
                 flags[t] = [troubled.isdisjoint(measure.columns) for measure in measures]
             elif name in marks:
                 columns = named.intersection((mark := marks[name]) or ())

@@ -13,6 +13,8 @@ from mmdcli.verdict.gate.alerts import PeriodBands
 from mmdcli.verdict.gate.entities import by_entities
 from mmdcli.verdict.judgement import Reading, finding_of
 
+FORECAST = ("pair", "joint", "entity", "total", "changed")  # topics that are no direct check
+
 
 def band_findings(
     readings: Sequence[Reading],
@@ -83,7 +85,7 @@ def _finding(
         figures=figures | ({"found": described} if described else {}) | ({} if found.in_cells else band),
         examples={**found.examples, **(band if found.in_cells else {})},
         effect=_effect(reading, bands, found),
-        rule="check" if topic in (kind.topic, "lost_labels") and topic not in ("pair", "joint") else "limits",
+        rule="check" if topic in (kind.topic, "lost_labels") and topic not in FORECAST else "limits",
         family=family,
         rests_on=(ROWS,) if measure.kind == "ends" else found.rests_on,
     )
