@@ -19,3 +19,7 @@ class InputError(ValueError):
     def at(self, place: str) -> "InputError":
         """The same error, after where it happened."""
         return InputError(f"{place}: {self}", self.cells, self.causes)
+
+
+class NoRowsError(InputError):
+    """A table was read, and has no rows."""

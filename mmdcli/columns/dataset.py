@@ -70,5 +70,8 @@ class Inputs:
     left_out: tuple[Fact, ...] = ()  # for each such column, why
     warnings: tuple[Fact, ...] = ()
     mismatches: tuple[Finding, ...] = ()  # columns on one side only, of two kinds, or of all new ids
+    zone: str | None = None  # in which the periods were cut
+    # Reads the input again, for the periods' rows that lie outside these two times.
+    beyond: Callable[[tuple[float, float]], dict[str, Summary]] = field(default=lambda times: {}, repr=False)
     # Reads the last input again, to check rules; the second argument is those of them that were saved.
     check: Callable[[Rules, Rules], tuple[Checked, ...]] = field(default=lambda rules, saved: (), repr=False)

@@ -70,6 +70,14 @@ class Calendar:
         seconds = (start - EPOCH).total_seconds()
         return seconds, seconds + length.total_seconds()
 
+    def following(self, name: str) -> str:
+        """The name of the next period."""
+        start, end = self.bounds(name)
+        then = EPOCH + timedelta(seconds=start + (end - start) * round(self.stride))
+        if self.unit == "month":  # they differ in length
+            return f"{then + 14 * DAY:%Y-%m}"
+        return then.strftime({"hour": "%Y-%m-%dT%H", "week": "%G-W%V"}.get(self.unit or "", "%Y-%m-%d"))
+
     def moment(self, name: str, index: int) -> Moment:
         """`index` counts the periods before it, and places one that has no date."""
         start = self.start(name)
@@ -95,7 +103,9 @@ def time_column(by: str) -> str | None:
 
 
 def span(period: Summary, by: str) -> tuple[float, float]:
-    """Its first and last time, in seconds. NaN where they are not known."""
+    """Its first and last time, in seconds. NaN where they are not known. Older files have a sample's."""
+    if not np.isnan(period.profile.times[0]):
+        return period.profile.times
     wanted = (time_column(by) or "").strip().casefold()
     spans = (w.span for name, w in period.profile.watched.items() if name.strip().casefold() == wanted)
     return next(spans, None) or (np.nan, np.nan)

@@ -31,6 +31,10 @@ class Sums(NamedTuple):
     values: Array
 
 
+def spanning(spans: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    return float(np.min(spans)), float(np.max(spans))
+
+
 def added(a: Mapping[str, Sums], b: Mapping[str, Sums]) -> dict[str, Sums]:
     """The states that both have."""
     both = (name for name, own in a.items() if name in b and b[name].columns == own.columns)
@@ -51,6 +55,7 @@ class Profile:
     copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
     contents: Contents | None = None  # a refset with periods has none
     sums: Mapping[str, Sums] = field(default_factory=dict)  # by metric
+    times: tuple[float, float] = (np.nan, np.nan)  # of a period: its first and last, on the periods' clock
     covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
     specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
 
@@ -77,6 +82,7 @@ class Profile:
             np.fmax(self.high, other.high),
             tuple(map(_added, self.labels, other.labels)),
             sums=added(self.sums, other.sums),
+            times=spanning([self.times, other.times]),
         )
 
 

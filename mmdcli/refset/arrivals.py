@@ -1,0 +1,184 @@
+"""How a batch's rows join a history, so that each is held once however the deliveries overlap.
+
+A period keeps only a summary, from which no row can be taken out. So new rows either replace it whole or
+are added to it. Their times, their hashes and their number tell which.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Literal
+
+import numpy as np
+
+from mmdcli.records import record
+from mmdcli.refset.acceptance import ripened
+from mmdcli.refset.calendar import span
+from mmdcli.refset.editing import without_periods
+from mmdcli.refset.history import MIN_PERIODS, History
+from mmdcli.refset.ledger import EveryRow, Marks
+from mmdcli.refset.periods import fingerprint, pooled
+from mmdcli.refset.stand_ins import with_stand_ins
+from mmdcli.stats.order import in_order_of_time
+from mmdcli.stats.seeds import generator
+from mmdcli.stats.summary import MAX_PERIODS, Summary, pooled_sample
+
+Beyond = Callable[[tuple[float, float]], Mapping[str, Summary]]
+"""The batch's periods, without the rows from one time to the other."""
+
+SLACK = 1 / 24  # of a period's span, by which two exports of all of it may differ at an end
+FEW, STRAY = 1 / 3, 0.1  # of a period's rows
+NEARLY_ALL = 0.9
+
+
+@record
+class Arrival:
+    """A batch's rows in one period. `news` says what the history lacks of them:
+
+    - period: all of the period;
+    - more: rows that go on from those that it holds;
+    - late: rows in between those;
+    - cells: mostly the same rows, with corrections;
+    - other: other rows for the same time;
+    - none: nothing.
+    """
+
+    name: str
+    rows: Summary
+    news: Literal["period", "more", "late", "cells", "other", "none"]
+    taken: Summary | None = None  # those of the rows that the period gets
+    kept: Summary | None = None  # what stays of the period
+
+    def period(self, seed: int) -> Summary:
+        """As it will be held."""
+        parts = [part.select(self.rows.schema) for part in (self.kept, self.taken) if part]
+        return pooled(parts, generator(seed, "history")) if parts[1:] else parts[0]
+
+
+def arrivals(
+    history: History, periods: Mapping[str, Summary], troubled: Collection[str], beyond: Beyond
+) -> list[Arrival]:
+    """`troubled` periods await a correction."""
+    return [_arrival(history, name, rows, name in troubled, beyond) for name, rows in periods.items()]
+
+
+def files_arriving(history: History, files: Mapping[str, Summary], troubled: Collection[str]) -> list[Arrival]:
+    """A name that recurs does not tell the period, so other rows under it are a new one."""
+    held = {source: name for name, sources in history.sources.items() for source in sources}
+    found = []
+    for name, rows in files.items():
+        same = held.get(fingerprint(rows))
+        if same and not (same in troubled and _shared(rows, history.periods[same]) < 1):
+            found.append(Arrival(same, rows, "none", kept=history.periods[same]))
+        elif name in troubled and f"{name} (2)" not in history.periods:
+            found.append(Arrival(name, rows, "other", rows))
+        else:
+            names = (f"{name} ({i})" if i > 1 else name for i in count(1))
+            found.append(Arrival(next(n for n in names if n not in history.periods), rows, "period", rows))
+    return found
+
+
+def with_arrivals(
+    history: History,
+    arrived: Sequence[Arrival],
+    marks: Marks,
+    keep: int | None = None,
+    every_row: EveryRow | None = None,
+    in_order: bool = True,
+) -> History:
+    """`marks` replace those of their periods, and must name the columns that the rows lack.
+
+    Not `in_order` of time, new periods come last.
+    """
+    periods, sources = dict(history.periods), dict(history.sources)
+    for one in arrived:
+        if one.taken:
+            whole = _with_all_columns(one.taken, history)
+            periods[one.name] = replace(one, rows=whole, taken=whole).period(history.seed)
+            earlier = sources[one.name] if one.kept or one.news == "more" else ()
+            sources[one.name] = (*earlier, fingerprint(one.rows))
+    if in_order:
+        periods = {name: periods[name] for name in in_order_of_time(periods)}
+    excluded = {name: mark for name, mark in {**history.ledger.excluded, **marks}.items() if mark != ()}
+    room = MAX_PERIODS if excluded and keep and keep >= MIN_PERIODS else keep  # then `_newest` chooses
+    marked = replace(history, ledger=replace(history.ledger, excluded=excluded))
+    return ripened(history, _newest(marked.holding(periods, sources, room, every_row), keep))
+
+
+def _arrival(history: History, name: str, rows: Summary, troubled: bool, beyond: Beyond) -> Arrival:
+    if (held := history.periods.get(name)) is None:
+        return Arrival(name, rows, "period", rows)
+    (first, last), (start, end) = span(rows, history.by), span(held, history.by)
+    shared, sources = _shared(rows, held), history.sources[name]
+    same_sums = rows.rows != held.rows or _same_sums(rows, held)
+    if fingerprint(rows) in sources and same_sums and (rows.rows < held.rows or not shared < 1):
+        return Arrival(name, rows, "none", kept=held)
+    if not shared > 0 and _lie_beside(history, name, rows, troubled):
+        goes_on = first >= end > start or first > end or last < start or history.clocks_change(name)
+        return Arrival(name, rows, "more" if goes_on else "late", rows, held)
+
+    amended = shared > 0.5 and (shared < 1 or rows.rows > held.rows or not same_sums)
+    slack = 0 if shared > 0.5 else SLACK * (end - start)
+    spans_it = not (first > start + slack or last < end - slack)  # as is assumed without times
+    if spans_it and (troubled or not shared > 0.5 or rows.rows >= NEARLY_ALL * held.rows):
+        grown = last > end + slack or first < start - slack
+        amended |= shared > 0.5 and rows.rows != held.rows
+        return Arrival(name, rows, "more" if grown else "cells" if amended else "other", rows)
+    if (first < start or last > end) and (outside := beyond((start, end)).get(name)):
+        return Arrival(name, rows, "more", outside, held)
+    return Arrival(name, rows, "cells" if amended else "none" if shared == 1 else "other", kept=held)
+
+
+def _shared(a: Summary, b: Summary) -> float:
+    """The share of the smaller one's rows that the other has. NaN where their hashes cannot tell."""
+    if not (a.profile.copies and b.profile.copies):
+        return np.nan
+    largest = min(a.profile.copies.largest, b.profile.copies.largest)
+    fewer, more = sorted((a.profile.copies.below(largest).hashes, b.profile.copies.below(largest).hashes), key=len)
+    return float(np.isin(fewer, more).mean()) if len(fewer) else np.nan
+
+
+def _same_sums(a: Summary, b: Summary) -> bool:
+    """They are over every row, so they show a corrected number that the hashes and the sample miss."""
+    pairs = ((own, b.profile.sums.get(name)) for name, own in a.profile.sums.items())
+    return all(
+        np.allclose(own.values, other.values, rtol=1e-11, atol=0, equal_nan=True)
+        for own, other in pairs
+        if other and other.columns == own.columns
+    )
+
+
+def _lie_beside(history: History, name: str, rows: Summary, troubled: bool) -> bool:
+    """Rows that the period does not have are further ones, and no new version of it."""
+    held, names = history.periods[name], list(history.periods)
+    (first, last), (start, end) = span(rows, history.by), span(held, history.by)
+    overlap, week_before = min(last, end) - max(first, start), names.index(name) - 7
+    if overlap < 0 or (overlap == 0 and (first, last) != (start, end)) or history.clocks_change(name):
+        return True
+    if overlap < (last - first) / 2:
+        return False
+    usual = history.periods[names[week_before]].rows if week_before >= 0 else history.usual_rows
+    if rows.rows < FEW * min(held.rows, usual) or held.rows < STRAY * rows.rows:
+        return True
+    # Two exports of the same hours, such as two shops', come nearer to the usual count together.
+    same_hours = not abs(first - start) + abs(last - end) > SLACK * (end - start)
+    return same_hours and not troubled and (held.rows + rows.rows) * rows.rows < usual**2
+
+
+def _with_all_columns(rows: Summary, history: History) -> Summary:
+    if not (lacking := [name for name in history.schema.names if name not in rows.schema.kinds]):
+        return rows.select(history.schema)
+    rng = generator(history.seed, "stand-ins")
+    periods = [history.periods[name] for name in history.teaching(lacking) or history.periods]
+    return with_stand_ins(rows, history.schema, Summary.of(pooled_sample(periods, 8_192, rng), rng), lacking, rng)
+
+
+def _newest(history: History, keep: int | None) -> History:
+    """Long trouble would push out all that is known of a column, so the last periods that taught it stay."""
+    if keep is None:
+        return history
+    kept = set(list(history.periods)[-keep:])
+    marks = [mark or () for name, mark in history.ledger.excluded.items() if name in kept]
+    for subjects in {(), *((subject,) for mark in marks for subject in mark)}:
+        kept.update(history.teaching(subjects)[-(keep - keep // 3) :])
+    return without_periods(history, history.periods.keys() - kept)
