@@ -1,4 +1,4 @@
-"""The one exception that the package raises on purpose."""
+"""The one kind of exception that the package raises on purpose."""
 
 from collections.abc import Sequence
 
@@ -22,4 +22,8 @@ class InputError(ValueError):
 
 
 class NoRowsError(InputError):
-    """A table was read, and has no rows."""
+    """A table was read, and has no rows. A gate gives that a verdict."""
+
+    def __init__(self, message: str, table: str, filtered: bool) -> None:
+        super().__init__(message)
+        self.table, self.filtered = table, filtered

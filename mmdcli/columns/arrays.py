@@ -37,8 +37,8 @@ PICKING_OPTIONS = (
 def check_rows(name: str, rows: int, filtered: bool = False) -> None:
     if rows < 2:
         cause = " that pass the filter" if filtered else ""
-        error = InputError if rows else NoRowsError
-        raise error(f"{name} has {rows} row{'s' * (rows != 1)}{cause}, and at least 2 are needed")
+        message = f"{name} has {rows} row{'s' * (rows != 1)}{cause}, and at least 2 are needed"
+        raise InputError(message) if rows else NoRowsError(message, name, filtered)
 
 
 def load_arrays(data: Sequence[Any], options: ReadOptions, runner: Runner, sizes: Sizes) -> Inputs | None:

@@ -1,7 +1,6 @@
 """What a history learns from: troubled periods are kept but teach nothing, until their level is accepted."""
 
-import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +8,12 @@ import numpy as np
 from mmdcli.findings import OWN_SUBJECTS, REPEATS, ROWS, STALE, TIMES, Finding
 from mmdcli.metrics.readings import measure_of
 from mmdcli.metrics.table import kind_of, rests_on
-from mmdcli.refset import log
-from mmdcli.refset.calendar import span
 from mmdcli.refset.editing import begun_anew, refitted, refitted_from, unwatching, without_periods
-from mmdcli.refset.history import FULL_PERIOD, MIN_PERIODS, History, roll
-from mmdcli.refset.ledger import EveryRow, Marks
-from mmdcli.refset.periods import fingerprint
+from mmdcli.refset.history import MIN_PERIODS, History
 from mmdcli.refset.stand_ins import with_stand_ins
 from mmdcli.stats.frame import Array
 from mmdcli.stats.seeds import generator
-from mmdcli.stats.summary import MAX_PERIODS, Summary, pooled_sample
+from mmdcli.stats.summary import Summary
 
 WHOLE_EXPORT = {ROWS, REPEATS, TIMES, STALE}  # an alert on one casts doubt on every column
 SCARCE = {"new": 2, "rare": 5}  # rows, under which a label is likely to count as such next time too
@@ -65,7 +60,9 @@ def is_settling(history: History, finding: Finding) -> bool:
 def ripened(before: History, history: History) -> History:
     """Once an accepted level has lasted, the families are fitted on its periods alone."""
     if ripe := [name for name in _young(before, RIPE) if name not in _young(history, RIPE)]:
-        return refitted_from(history, ripe[-1] if ripe[-1] in history.periods else next(iter(history.periods)))
+        return refitted_from(
+            history, ripe[-1] if ripe[-1] in history.periods else next(iter(history.periods))
+        )
     return history
 
 

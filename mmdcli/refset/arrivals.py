@@ -5,13 +5,12 @@ are added to it. Their times, their hashes and their number tell which.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal
 
 import numpy as np
 
-from mmdcli.records import record
 from mmdcli.refset.acceptance import ripened
 from mmdcli.refset.calendar import span
 from mmdcli.refset.editing import without_periods
@@ -21,7 +20,7 @@ from mmdcli.refset.periods import fingerprint, pooled
 from mmdcli.refset.stand_ins import with_stand_ins
 from mmdcli.stats.order import in_order_of_time
 from mmdcli.stats.seeds import generator
-from mmdcli.stats.summary import MAX_PERIODS, Summary, pooled_sample
+from mmdcli.stats.summary import DIGEST, MAX_PERIODS, Summary, pooled_sample
 
 Beyond = Callable[[tuple[float, float]], Mapping[str, Summary]]
 """The batch's periods, without the rows from one time to the other."""
@@ -31,7 +30,7 @@ FEW, STRAY = 1 / 3, 0.1  # of a period's rows
 NEARLY_ALL = 0.9
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Arrival:
     """A batch's rows in one period. `news` says what the history lacks of them:
 
@@ -48,6 +47,7 @@ class Arrival:
     news: Literal["period", "more", "late", "cells", "other", "none"]
     taken: Summary | None = None  # those of the rows that the period gets
     kept: Summary | None = None  # what stays of the period
+    renamed: str | None = None  # from this, which the history had
 
     def period(self, seed: int) -> Summary:
         """As it will be held."""
@@ -55,14 +55,13 @@ class Arrival:
         return pooled(parts, generator(seed, "history")) if parts[1:] else parts[0]
 
 
-def arrivals(
-    history: History, periods: Mapping[str, Summary], troubled: Collection[str], beyond: Beyond
+def arrivals(history: History, periods: Mapping[str, Summary], beyond: Beyond) -> list[Arrival]:
+    return [_arrival(history, name, rows, beyond) for name, rows in periods.items()]
+
+
+def files_arriving(
+    history: History, files: Mapping[str, Summary], troubled: Collection[str]
 ) -> list[Arrival]:
-    """`troubled` periods await a correction."""
-    return [_arrival(history, name, rows, name in troubled, beyond) for name, rows in periods.items()]
-
-
-def files_arriving(history: History, files: Mapping[str, Summary], troubled: Collection[str]) -> list[Arrival]:
     """A name that recurs does not tell the period, so other rows under it are a new one."""
     held = {source: name for name, sources in history.sources.items() for source in sources}
     found = []
@@ -74,7 +73,8 @@ def files_arriving(history: History, files: Mapping[str, Summary], troubled: Col
             found.append(Arrival(name, rows, "other", rows))
         else:
             names = (f"{name} ({i})" if i > 1 else name for i in count(1))
-            found.append(Arrival(next(n for n in names if n not in history.periods), rows, "period", rows))
+            free = next(one for one in names if one not in history.periods)
+            found.append(Arrival(free, rows, "period", rows, renamed=name))
     return found
 
 
@@ -105,28 +105,31 @@ def with_arrivals(
     return ripened(history, _newest(marked.holding(periods, sources, room, every_row), keep))
 
 
-def _arrival(history: History, name: str, rows: Summary, troubled: bool, beyond: Beyond) -> Arrival:
+def _arrival(history: History, name: str, rows: Summary, beyond: Beyond) -> Arrival:
     if (held := history.periods.get(name)) is None:
         return Arrival(name, rows, "period", rows)
     (first, last), (start, end) = span(rows, history.by), span(held, history.by)
-    shared, sources = _shared(rows, held), history.sources[name]
-    same_sums = rows.rows != held.rows or _same_sums(rows, held)
-    if fingerprint(rows) in sources and same_sums and (rows.rows < held.rows or not shared < 1):
+    shared, troubled = _shared(rows, held), name in history.ledger.excluded
+    own, other = (period.profile.sums.get(DIGEST) for period in (rows, held))
+    if own and other and rows.rows >= held.rows:
+        same = bool(own.values == other.values)
+    else:  # it is a part of the period, or the file is from before digests
+        same = fingerprint(rows) in history.sources[name] and (rows.rows < held.rows or not shared < 1)
+    if same:
         return Arrival(name, rows, "none", kept=held)
     if not shared > 0 and _lie_beside(history, name, rows, troubled):
         goes_on = first >= end > start or first > end or last < start or history.clocks_change(name)
         return Arrival(name, rows, "more" if goes_on else "late", rows, held)
 
-    amended = shared > 0.5 and (shared < 1 or rows.rows > held.rows or not same_sums)
-    slack = 0 if shared > 0.5 else SLACK * (end - start)
+    alike = shared > 0.5
+    slack = 0 if alike else SLACK * (end - start)
     spans_it = not (first > start + slack or last < end - slack)  # as is assumed without times
-    if spans_it and (troubled or not shared > 0.5 or rows.rows >= NEARLY_ALL * held.rows):
-        grown = last > end + slack or first < start - slack
-        amended |= shared > 0.5 and rows.rows != held.rows
-        return Arrival(name, rows, "more" if grown else "cells" if amended else "other", rows)
+    if spans_it and (troubled or not alike or rows.rows >= NEARLY_ALL * held.rows):
+        grown = last > end + slack or first < start - slack or (alike and start == end and troubled)
+        return Arrival(name, rows, "more" if grown else "cells" if alike else "other", rows)
     if (first < start or last > end) and (outside := beyond((start, end)).get(name)):
         return Arrival(name, rows, "more", outside, held)
-    return Arrival(name, rows, "cells" if amended else "none" if shared == 1 else "other", kept=held)
+    return Arrival(name, rows, "none" if shared == 1 else "cells" if alike else "other", kept=held)
 
 
 def _shared(a: Summary, b: Summary) -> float:
@@ -134,18 +137,10 @@ def _shared(a: Summary, b: Summary) -> float:
     if not (a.profile.copies and b.profile.copies):
         return np.nan
     largest = min(a.profile.copies.largest, b.profile.copies.largest)
-    fewer, more = sorted((a.profile.copies.below(largest).hashes, b.profile.copies.below(largest).hashes), key=len)
-    return float(np.isin(fewer, more).mean()) if len(fewer) else np.nan
-
-
-def _same_sums(a: Summary, b: Summary) -> bool:
-    """They are over every row, so they show a corrected number that the hashes and the sample miss."""
-    pairs = ((own, b.profile.sums.get(name)) for name, own in a.profile.sums.items())
-    return all(
-        np.allclose(own.values, other.values, rtol=1e-11, atol=0, equal_nan=True)
-        for own, other in pairs
-        if other and other.columns == own.columns
+    fewer, more = sorted(
+        (a.profile.copies.below(largest).hashes, b.profile.copies.below(largest).hashes), key=len
     )
+    return float(np.isin(fewer, more).mean()) if len(fewer) else np.nan
 
 
 def _lie_beside(history: History, name: str, rows: Summary, troubled: bool) -> bool:
@@ -170,7 +165,9 @@ def _with_all_columns(rows: Summary, history: History) -> Summary:
         return rows.select(history.schema)
     rng = generator(history.seed, "stand-ins")
     periods = [history.periods[name] for name in history.teaching(lacking) or history.periods]
-    return with_stand_ins(rows, history.schema, Summary.of(pooled_sample(periods, 8_192, rng), rng), lacking, rng)
+    return with_stand_ins(
+        rows, history.schema, Summary.of(pooled_sample(periods, 8_192, rng), rng), lacking, rng
+    )
 
 
 def _newest(history: History, keep: int | None) -> History:

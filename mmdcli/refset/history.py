@@ -71,7 +71,9 @@ class History:
         periods = _newest(periods, self.by, keep)
         fresh = {name for name, period in periods.items() if period is not self.periods.get(name)}
         ledger = measured(self.ledger, self.by, periods, fresh, self.seed, every_row)
-        return replace(self, periods=thinned(periods), sources={n: sources[n] for n in periods}, ledger=ledger)
+        return replace(
+            self, periods=thinned(periods), sources={n: sources[n] for n in periods}, ledger=ledger
+        )
 
     def complete(self) -> "History":
         """With the metrics that its file was too old to have, read from the periods as they were saved."""

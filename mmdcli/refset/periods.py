@@ -9,7 +9,16 @@ from operator import itemgetter
 import numpy as np
 
 from mmdcli.stats.frame import Frame
-from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, added, pooled_sample, pooled_specs, sample_rows, spanning
+from mmdcli.stats.summary import (
+    MAX_LABELS,
+    Profile,
+    Summary,
+    added,
+    pooled_sample,
+    pooled_specs,
+    sample_rows,
+    spanning,
+)
 from mmdcli.stats.watch import Distinct, pooled_watches
 
 LABEL_BYTES = 2_000_000  # for the label counts of all periods together

@@ -14,6 +14,7 @@ from mmdcli.stats.specs import ColumnSpec, Specs
 from mmdcli.stats.watch import Contents, Distinct, Watch
 
 PRESENT = "(present)"  # the one label of a stand-in
+DIGEST = "digest"  # among a period's sums: that of its rows' hashes
 MAX_PERIODS = 2_000  # in one input, and in a refset
 MAX_LABELS = 10_000  # counted by name in a column; rarer ones are pooled
 
