@@ -56,7 +56,7 @@ def load_like(
     names = [name for name in READING if name in saved.options and name not in {*settings.given, *without}]
     reading = _with(settings, {name: saved.options[name] for name in names})
     history = saved.history
-    reading = replace(reading, timezone=history and history.zone)
+    reading = replace(reading, timezone=history.zone if history else None)
     if history and dated and not settings.by and (history.calendar.unit or settings.update):
         reading = replace(reading, by=history.by)
     like, left_out = saved.summary, saved.options["exclude"]

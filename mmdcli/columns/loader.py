@@ -31,7 +31,7 @@ from mmdcli.sources.options import ReadOptions, Sizes
 from mmdcli.sources.reconcile import reconciled
 from mmdcli.sources.source import open_sources
 from mmdcli.stats.specs import Specs
-from mmdcli.stats.summary import Summary
+from mmdcli.stats.summary import Span, Summary
 from mmdcli.stats.zones import zone_named
 
 MAX_BLANKS = 16  # watched columns whose blanks the families see
@@ -116,9 +116,9 @@ class Loader:
         self.by = by._replace(zone=zone)
         return cut
 
-    def _beyond(self, plan: Plan, times: tuple[float, float]) -> dict[str, Summary]:
+    def _beyond(self, plan: Plan, times: Sequence[Span]) -> dict[str, Summary]:
         assert plan.by
-        (found,) = self._read(plan := replace(plan, by=plan.by._replace(without=times)))
+        (found,) = self._read(plan := replace(plan, by=plan.by._replace(without=times, lenient=True)))
         return self._dataset(0, plan, found).periods
 
     def _head(self, i: int) -> dict[str, Cells]:

@@ -20,10 +20,10 @@ from mmdcli.refset.periods import fingerprint, pooled
 from mmdcli.refset.stand_ins import with_stand_ins
 from mmdcli.stats.order import in_order_of_time
 from mmdcli.stats.seeds import generator
-from mmdcli.stats.summary import DIGEST, MAX_PERIODS, Summary, pooled_sample
+from mmdcli.stats.summary import DIGEST, MAX_PERIODS, Span, Summary, pooled_sample, spanning
 
-Beyond = Callable[[tuple[float, float]], Mapping[str, Summary]]
-"""The batch's periods, without the rows from one time to the other."""
+Beyond = Callable[[Sequence[Span]], Mapping[str, Summary]]
+"""The batch's periods, without the rows at these times."""
 
 SLACK = 1 / 24  # of a period's span, by which two exports of all of it may differ at an end
 FEW, STRAY = 1 / 3, 0.1  # of a period's rows
@@ -94,7 +94,12 @@ def with_arrivals(
     for one in arrived:
         if one.taken:
             whole = _with_all_columns(one.taken, history)
-            periods[one.name] = replace(one, rows=whole, taken=whole).period(history.seed)
+            period = replace(one, rows=whole, taken=whole).period(history.seed)
+            if one.kept:
+                added = [span(one.rows, history.by)] * (one.news == "more")
+                stretches = _joined([*_stretches(one.kept, history), *added])
+                period = replace(period, profile=replace(period.profile, stretches=stretches))
+            periods[one.name] = period
             earlier = sources[one.name] if one.kept or one.news == "more" else ()
             sources[one.name] = (*earlier, fingerprint(one.rows))
     if in_order:
@@ -117,9 +122,13 @@ def _arrival(history: History, name: str, rows: Summary, beyond: Beyond) -> Arri
         same = fingerprint(rows) in history.sources[name] and (rows.rows < held.rows or not shared < 1)
     if same:
         return Arrival(name, rows, "none", kept=held)
-    if not shared > 0 and _lie_beside(history, name, rows, troubled):
-        goes_on = first >= end > start or first > end or last < start or history.clocks_change(name)
-        return Arrival(name, rows, "more" if goes_on else "late", rows, held)
+    stretches = _stretches(held, history)
+    if not shared > 0:
+        apart = (first, last) != (start, end)  # as dates alone never are
+        if history.clocks_change(name) or (apart and all(first >= b or last <= a for a, b in stretches)):
+            return Arrival(name, rows, "more", rows, held)
+        if _lie_among(history, name, rows, troubled):
+            return Arrival(name, rows, "late", rows, held)
 
     alike = shared > 0.5
     slack = 0 if alike else SLACK * (end - start)
@@ -127,9 +136,22 @@ def _arrival(history: History, name: str, rows: Summary, beyond: Beyond) -> Arri
     if spans_it and (troubled or not alike or rows.rows >= NEARLY_ALL * held.rows):
         grown = last > end + slack or first < start - slack or (alike and start == end and troubled)
         return Arrival(name, rows, "more" if grown else "cells" if alike else "other", rows)
-    if (first < start or last > end) and (outside := beyond((start, end)).get(name)):
+    if all(first < a or last > b for a, b in stretches) and (outside := beyond(stretches).get(name)):
         return Arrival(name, rows, "more", outside, held)
     return Arrival(name, rows, "none" if shared == 1 else "cells" if alike else "other", kept=held)
+
+
+def _stretches(period: Summary, history: History) -> tuple[Span, ...]:
+    return period.profile.stretches or (span(period, history.by),)
+
+
+def _joined(stretches: Sequence[Span]) -> tuple[Span, ...]:
+    """Those that overlap become one."""
+    joined: list[Span] = []
+    for first, last in sorted(own for own in stretches if not np.isnan(own[0])):
+        overlaps = joined and first <= joined[-1][1]
+        joined.append(spanning([joined.pop(), (first, last)]) if overlaps else (first, last))
+    return tuple(joined)
 
 
 def _shared(a: Summary, b: Summary) -> float:
@@ -143,13 +165,11 @@ def _shared(a: Summary, b: Summary) -> float:
     return float(np.isin(fewer, more).mean()) if len(fewer) else np.nan
 
 
-def _lie_beside(history: History, name: str, rows: Summary, troubled: bool) -> bool:
+def _lie_among(history: History, name: str, rows: Summary, troubled: bool) -> bool:
     """Rows that the period does not have are further ones, and no new version of it."""
     held, names = history.periods[name], list(history.periods)
     (first, last), (start, end) = span(rows, history.by), span(held, history.by)
     overlap, week_before = min(last, end) - max(first, start), names.index(name) - 7
-    if overlap < 0 or (overlap == 0 and (first, last) != (start, end)) or history.clocks_change(name):
-        return True
     if overlap < (last - first) / 2:
         return False
     usual = history.periods[names[week_before]].rows if week_before >= 0 else history.usual_rows

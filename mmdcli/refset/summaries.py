@@ -63,6 +63,7 @@ def table_state(parts: Sequence[Summary]) -> State:
             "low": np.array([profile.low for profile in profiles]),
             "high": np.array([profile.high for profile in profiles]),
             "times": np.array([profile.times for profile in profiles]),
+            "stretches": [list(map(list, profile.stretches)) for profile in profiles],
             "labels": positions(counts),
             "counts": np.fromiter(chain.from_iterable(column.values() for column in counts), np.int64),
         },
@@ -100,7 +101,9 @@ def table_parts(state: State) -> list[Summary]:
             name: Sums(tuple(own["columns"]), own["values"][i]) for name, own in state.get("sums", {}).items()
         }
         own = Profile(missing, infinite, low, high, tallies, *watched, sums=sums, specs=specs)
-        own = replace(own, times=tuple(profile["times"][i].tolist())) if "times" in profile else own
+        if "times" in profile:
+            stretches = tuple(map(tuple, profile["stretches"][i]))
+            own = replace(own, times=tuple(profile["times"][i].tolist()), stretches=stretches)
         parts.append(Summary(state["rows"][i], frame, own))
     return parts
 

@@ -17,6 +17,7 @@ PRESENT = "(present)"  # the one label of a stand-in
 DIGEST = "digest"  # among a period's sums: that of its rows' hashes
 MAX_PERIODS = 2_000  # in one input, and in a refset
 MAX_LABELS = 10_000  # counted by name in a column; rarer ones are pooled
+Span = tuple[float, float]  # a first and a last time, in seconds
 
 
 def sample_rows(schema: Schema) -> int:
@@ -32,7 +33,7 @@ class Sums(NamedTuple):
     values: Array
 
 
-def spanning(spans: Sequence[tuple[float, float]]) -> tuple[float, float]:
+def spanning(spans: Sequence[Span]) -> Span:
     return float(np.min(spans)), float(np.max(spans))
 
 
@@ -56,7 +57,8 @@ class Profile:
     copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
     contents: Contents | None = None  # a refset with periods has none
     sums: Mapping[str, Sums] = field(default_factory=dict)  # by metric
-    times: tuple[float, float] = (np.nan, np.nan)  # of a period: its first and last, on the periods' clock
+    times: Span = (np.nan, np.nan)  # of a period: its first and last, on the periods' clock
+    stretches: tuple[Span, ...] = ()  # of those, if it came in pieces: there may be more rows between them
     covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
     specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
 

@@ -1,6 +1,6 @@
 """How each column in use is read, and the conversion of a block of cells to a frame."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from mmdcli.sources.cells.unix import unix_seconds
 from mmdcli.stats.blanks import presence
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.specs import ColumnSpec, Precision, Specs
+from mmdcli.stats.summary import Span
 from mmdcli.stats.zones import wall_clock
 
 
@@ -24,7 +25,7 @@ class By(NamedTuple):
     unit: str | None = None
     lenient: bool = False  # a time that cannot be read is no error: its row has no period
     zone: str | None = None  # in which periods are cut. None: each time's own clock
-    without: tuple[float, float] | None = None  # rows from one of these times to the other have no period
+    without: Sequence[Span] = ()  # rows at these times have no period
 
 
 @record
@@ -138,8 +139,8 @@ def _periods(cells: Mapping[str, Cells], by: By | None, file: str, rows: int) ->
     if by.unit is None:
         return cells[by.column].labels(), unknown
     seconds = _wall_clock(cells[by.column], by)
-    if by.without:
-        seconds = np.where((by.without[0] <= seconds) & (seconds <= by.without[1]), np.nan, seconds)
+    for first, last in by.without:
+        seconds = np.where((first <= seconds) & (seconds <= last), np.nan, seconds)
     return times.calendar_periods(seconds, by.unit), seconds
 
 

@@ -12,13 +12,16 @@ from mmdcli.refset.arrivals import Arrival
 from mmdcli.refset.calendar import span
 from mmdcli.refset.history import History
 from mmdcli.refset.log import Log
+from mmdcli.refset.periods import pooled
+from mmdcli.stats.seeds import generator
 from mmdcli.stats.summary import Summary, spanning
 from mmdcli.stats.zones import DAY, wall_clock
 
 SUBSTANTIAL = 0.1  # of the fullest period's rows: with fewer, a period holds only strays
 NEAR = 31  # periods from the fullest one, or from one that is near it
 STRAYS, LATE_ROWS = 0.005, 0.05  # shares of the rows that pass: beyond the usual, and until that is known
-ENOUGH_BATCHES = 3  # to know how many rows are usually late, or that periods come in instalments
+ENOUGH_BATCHES = 3  # to know how many rows are usually late
+INSTALMENTS = 4  # deliveries for one period; fewer may be a day's two ends and a correction
 FUTURE = 5 * 365 * DAY  # after the history, or its own length if that is more
 MOSTLY = 2 / 3  # of a period's usual rows, and of the weeks that have a weekday
 CYCLES = {"hour": 24, "day": 7}
@@ -65,7 +68,13 @@ def place(
     late = [one for one in near if one.name < run[-1].name and _is_late(one, run)]
     news = [one for one in near if one not in late and one.news != "none"]
     if pair := _straddled([one for one in near if one not in late], run, history):
-        own, judged = pair, [BatchPeriod(_fullest(pair).name, whole, straddles=True)]
+        parts = [one.rows for one in pair]
+        rows = (
+            whole
+            if sum(p.rows for p in parts) == whole.rows
+            else pooled(parts, generator(history.seed, "gate"))
+        )
+        own, judged = pair, [BatchPeriod(_fullest(pair).name, rows, straddles=True)]
     else:
         own = _run_of_periods(news, history) if news else run
         judged = [_as_judged(one, near, history, log) for one in own]
@@ -88,7 +97,7 @@ def is_due(name: str, history: History) -> bool:
     held = np.rint([calendar.position(period) for period in history.periods])
     alike = np.arange(round(calendar.position(name)), held[0] - 1, -cycle)
     alike = alike[alike <= held[-1]]
-    return not history.clocks_change(name) and np.isin(alike, held).sum() >= MOSTLY * len(alike)
+    return not history.clocks_change(name) and int(np.isin(alike, held).sum()) >= MOSTLY * len(alike)
 
 
 def _fullest(arrived: Sequence[Arrival]) -> Arrival:
@@ -168,7 +177,7 @@ def _is_going_on(one: Arrival, history: History, log: Log) -> bool:
     continued = (
         log.receipt and one.name in log.receipt.periods and (one.news == "more" or not log.receipt.alerted)
     )
-    return bool(start <= now < end or continued or len(before) >= ENOUGH_BATCHES)
+    return bool(start <= now < end or continued or len(before) >= INSTALMENTS)
 
 
 def _exceeds(share: float, usual: float, rows: int) -> bool:
