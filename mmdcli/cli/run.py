@@ -85,5 +85,5 @@ def _check_targets(tables: list[JobTable], every_job: list[JobTable], job: Desti
         for path, source in product(writer.files_written, reader.inputs):
             if writer.name != reader.name and reads(source, path):  # with its own inputs, it fails alone
                 raise InputError(
-                    f"job {writer.name} would write {path}, an input of job {reader.name}; choose another name"
+                    f"job {writer.name} would write {path}, an input of job {reader.name}; rename one"
                 )
