@@ -118,9 +118,11 @@ def reads(source: str, path: str) -> bool:
     """Whether the input `source` is the file at `path`, or takes it in."""
     if not os.path.isfile(path):
         return not os.path.exists(path) and os.path.realpath(source) == os.path.realpath(path)
-    if os.path.isdir(source):
-        is_inside = Path(path).resolve().is_relative_to(Path(source).resolve())
-        return is_inside and Path(path).suffix.lower() == ".json"  # no other output can pass for a table
+    if os.path.isdir(source):  # of all outputs only JSON passes for a table, and only if there is no other
+        is_inside = Path(path).resolve().is_relative_to(Path(source).resolve()) and _suffix(path) == "json"
+        return is_inside and not any(
+            file.suffix.lower() in TABLE_SUFFIXES for file in Path(source).rglob("*")
+        )
     if source == "-":
         return os.path.samestat(os.fstat(0), os.stat(path))
     if os.path.exists(source):

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mmdcli.columns.stored import Stored
 from mmdcli.facts import Fact
 from mmdcli.findings import Finding
 from mmdcli.records import record
@@ -75,3 +76,4 @@ class Inputs:
     beyond: Callable[[Sequence[Span]], dict[str, Summary]] = field(default=lambda times: {}, repr=False)
     # Reads the last input again, to check rules; the second argument is those of them that were saved.
     check: Callable[[Rules, Rules], tuple[Checked, ...]] = field(default=lambda rules, saved: (), repr=False)
+    stored: tuple[Stored, ...] = field(default=(), repr=False)  # for a pass over two inputs together

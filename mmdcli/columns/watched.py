@@ -53,7 +53,8 @@ def _watched(summary: Summary, drawn: Frame, exact: Exact, kinds: Mapping[str, s
             ties = agreements(labels[name], drawn, summary.sample)
             watched[name] = replace(watched[name], tallies={**watched[name].tallies, **ties})
     sums = {**summary.profile.sums, **({DIGEST: Sums((), np.array([exact.digest]))} if exact.copies else {})}
-    return replace(summary, profile=replace(summary.profile, watched=watched, copies=exact.copies, sums=sums))
+    profile = replace(summary.profile, watched=watched, copies=exact.copies, drawn=drawn, sums=sums)
+    return replace(summary, profile=profile)
 
 
 def _watch(kind: str, rows: int, exact: Exact, name: str, values: Values, measured: Measured) -> Watch:

@@ -22,6 +22,7 @@ from mmdcli.verdict.decide import Verdict, with_findings
 
 DETAILED = 50  # the worst columns, which get a histogram and an account of their own
 WITNESS_COLUMNS, JOINT_COLUMNS, EXAMPLE_COLUMNS = 3, 12, 6
+OF_VECTORS = ("distribution", "forecast", "neighbours")
 FAINT = 0.1  # an effect
 WHOLESALE = 0.95  # a column with this effect tells the tables apart alone, so every region would be about it
 
@@ -63,9 +64,10 @@ def explain(
         from mmdcli.explain.pool import Pool
         from mmdcli.explain.segments.findings import Locator
 
-        locator = Locator(Pool.of(baseline, current, seed), verdict, grouped, answers.target)
-        findings = _retold(with_relation(locator.findings(), answers), verdict, views, both)
-        witness = _witness(verdict, views, both, seed)
+        locator = Locator(Pool.of(baseline, current, seed), verdict, grouped)
+        findings, witness = _of_vectors(with_relation(locator.findings(), answers), both)
+        findings = _retold(findings, verdict, views, both)
+        witness = witness or _witness(verdict, views, both, seed)
         verdict = with_findings(
             verdict, [_placed(one, witness) if one.kind == "joint" else one for one in findings]
         )
@@ -81,6 +83,24 @@ def explain(
         else None,
         views,
     )
+
+
+def _of_vectors(
+    findings: list[Finding], both: tuple[Summary, Summary]
+) -> tuple[list[Finding], Draft[Witness] | None]:
+    """Where a vector column's values moved, its new norm or its clusters tell how."""
+    witness = None
+    for name in both[0].schema.vector:
+        own = [one for one in findings if one.drift and one.columns == (name,) and one.topic in OF_VECTORS]
+        if len({one.period for one in own}) != 1:
+            continue
+        from mmdcli.explain.clusters import vector_changes
+
+        changes, drawn = vector_changes(*both, name)
+        told = [replace(one, rule=own[0].rule, family="neighbours", period=own[0].period) for one in changes]
+        kept = [one for one in findings if not told or one not in own or one.period]
+        findings, witness = [*told, *kept], witness or drawn
+    return findings, witness
 
 
 def _retold(

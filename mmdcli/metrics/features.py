@@ -37,7 +37,7 @@ class FeatureMeans(Metric):
 
     def serves(self, schema: Schema) -> bool:
         """Whether it has these columns, and every family that is gated today."""
-        gated = {name for name, family in FAMILIES.items() if family.gated}
+        gated = {name for name, family in FAMILIES.items() if family.gated and family.suits(schema)}
         return self.features.schema == schema and gated <= self.features.families.keys()
 
     def sums(self, rows: Frame) -> Array:

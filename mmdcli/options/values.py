@@ -19,6 +19,7 @@ class Value(NamedTuple):
         None  # makes one value of a repeated flag's; None forbids that
     )
     plain: Callable[[Any], Any] = lambda value: value  # back to JSON that `parse` accepts
+    is_table: bool = False  # an input, which may be an array
 
 
 def either(words: Iterable[str]) -> str:
@@ -96,6 +97,10 @@ def _is_name(value: Any) -> bool:
     return isinstance(value, str | int | float) and not isinstance(value, bool)
 
 
+def _is_table(value: Any) -> bool:
+    return value != "" if isinstance(value, str) else not isinstance(value, int | float | bytes)
+
+
 def _name(value: Any) -> str:
     if not _is_name(value) or not str(value).strip():
         raise ValueError("one column's name")
@@ -145,6 +150,12 @@ def _bandwidths(value: Any) -> tuple[float, ...]:
 def _share(value: Any) -> float:
     if not 0 <= _float(value) <= 1:
         raise ValueError("a share from 0 to 1, such as 0.01 for 1%")
+    return float(value)
+
+
+def _margin(value: Any) -> float:
+    if not 0 <= _float(value) < 1:
+        raise ValueError("an effect size between 0 and 1, such as 0.1")
     return float(value)
 
 
@@ -215,9 +226,11 @@ ZONE = EXPRESSION._replace(metavar="ZONE")
 ADDRESS = EXPRESSION._replace(metavar="ADDRESS", choices=("local",))
 BANDWIDTHS = Value(_bandwidths, "SIGMA", str | float | Iterable[float], plain=lambda b: list(b) or "median")
 SHARE = Value(_share, "X", float)
+MARGIN = Value(_margin, "X", float)
 TOLERANCES = Value(_tolerances, "X", float | str | Mapping[str, float], gather=",".join, plain=dict)
 RENAMES = Value(_renames, "OLD=NEW", str | Mapping[str, str], gather=",".join, plain=dict)
 REASON = checked(lambda value: isinstance(value, str), "text", "TEXT")
+TABLE = checked(_is_table, "a table: a path, a DataFrame or an array", "FILE", object)._replace(is_table=True)
 DELIMITER = Value(_delimiter, "CHAR")
 DECIMAL = checked(lambda value: value in (".", ","), "'.' or ','", "CHAR")
 ENCODING = Value(_encoding, "NAME")

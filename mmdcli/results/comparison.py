@@ -6,7 +6,8 @@ from typing import ClassVar
 from mmdcli.findings import Finding
 from mmdcli.records import record
 from mmdcli.results.base import Muted, Result, Sides, Statistic, Watched
-from mmdcli.results.sameness import Copies, Equivalence
+from mmdcli.results.ranking import Copying
+from mmdcli.results.sameness import Copies, Equivalence, Paired
 
 
 @record
@@ -101,6 +102,8 @@ class Witness:
     under: Region | None
     axes: tuple[str, str]  # of the picture
     points: tuple[tuple[float, float, float], ...] = ()  # x, y, current minus baseline density; or withheld
+    # In a map of vectors, the middle of each changed cluster. A point's sign then tells its table.
+    clusters: tuple[tuple[float, float], ...] = ()
 
 
 @record
@@ -192,7 +195,7 @@ class SuggestedCommand:
 class Comparison(Statistic, Result):
     command: ClassVar[str] = "test"
     drift: bool
-    rule: str  # what decided: p_value, tolerance, limits, check, schema, rule, sameness or overlap
+    rule: str  # what decided: p_value, tolerance, limits, check, schema, rule, sameness, overlap or copying
     reason: str  # the same, as one sentence with figures
     p_value: float
     alpha: float
@@ -222,6 +225,8 @@ class Comparison(Statistic, Result):
     equivalence: Equivalence | None = None
     overlap: float = 0.0  # the share of current rows that are copies of baseline rows
     copies: Copies | None = None
+    copying: Copying | None = None  # under --holdout
+    paired: Paired | None = None  # with --key in both tables
     muted: tuple[Muted, ...] = ()
     commands: tuple[SuggestedCommand, ...] = ()
     recorded: tuple[str, ...] = ()  # the periods under which the baseline holds this batch
@@ -229,9 +234,10 @@ class Comparison(Statistic, Result):
 
     def __post_init__(self) -> None:
         failed = self.drift or self.sameness not in (None, "same") or self.overlap_exceeded
+        failed = failed or bool(self.copying and self.copying.found)
         object.__setattr__(self, "passed", not failed)
 
     @property
     def overlap_exceeded(self) -> bool:
         """More rows are copies than --max-overlap allows."""
-        return bool(self.copies and self.copies.limit is not None and self.overlap > self.copies.limit)
+        return bool(self.copies and self.copies.exceeded)

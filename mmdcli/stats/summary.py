@@ -61,6 +61,7 @@ class Profile:
     stretches: tuple[Span, ...] = ()  # of those, if it came in pieces: there may be more rows between them
     covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
     specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
+    drawn: Frame | None = None  # the watched columns of a few uniform rows, as written; never saved
 
     @staticmethod
     def of(frame: Frame) -> "Profile":

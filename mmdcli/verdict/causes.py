@@ -9,12 +9,23 @@ from mmdcli.findings import JOINT, OWN_SUBJECTS, Finding
 MOST_ECHOES = 5  # that a result keeps of one cause
 PARTED = 0.15  # the effect from which a changed correlation says more than the misfits that it leaves
 
-OF_TABLE = ("schema", "rule", "key", "alerted_before")  # each is a cause by itself
+OF_TABLE = ("schema", "rule", "key", "copying", "alerted_before")  # each is a cause by itself
 UNLISTED = "..."  # the place of any other
 PLAINEST_FIRST = (
-    *("type", "validity", "format", "order", "leading_zeros", "resolution", "item_count", "item_values"),
+    *(
+        "paired",
+        "type",
+        "validity",
+        "format",
+        "order",
+        "leading_zeros",
+        "resolution",
+        "item_count",
+        "item_values",
+    ),
     *("constant", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
-    *("new_labels", "lost_labels", "range", "ties", "strays", "digits", "forms", "spike", "shift"),
+    *("norm", "cluster"),
+    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "shift", "digits"),
     *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
 )
@@ -56,6 +67,8 @@ def by_cause(findings: Sequence[Finding]) -> list[Cause]:
                 k for k, c in causes.items() if c.lead.kind == "schema.renamed" and subject in c.lead.columns
             )
             key = next(renames if one.topic == "schema" else iter(()), len(causes))
+        elif one.topic == "cluster" and key in causes:  # one topic's coming is no echo of another's going
+            key = len(causes)
         elif JOINT in one.rests_on and key not in causes:
             columns = (
                 k for k, c in causes.items() if _may_move_all(c) and c.findings[0].period == one.period
@@ -65,6 +78,19 @@ def by_cause(findings: Sequence[Finding]) -> list[Cause]:
     for cause in causes.values():
         cause.findings.sort(key=lambda one: _plainness(one, cause.subject))
     return list(causes.values())
+
+
+def loosened(findings: Sequence[Finding]) -> set[str]:
+    """The columns that came loose from the others: a --target that did, and any that lost several relations.
+
+    Their partners seem to have changed within their labels, but are not to blame for that.
+    """
+    pairs = (one for one in findings if one.drift and one.measure == "relation" and one.columns[1:])
+    lost = (one for one in pairs if abs(one.observed or 0) < abs(one.expected or 0) / 2)
+    partners = Counter(name for one in lost for name in one.columns)
+    most = [name for name, count in partners.items() if count == max(partners.values()) > 1]
+    targets = {one.columns[0] for one in findings if one.drift and one.topic == "relation"}
+    return targets or set(most if len(most) == 1 else ())
 
 
 def subjects_of(alerts: Sequence[Finding]) -> tuple[str, ...]:
