@@ -125,6 +125,13 @@ class Settings:
         "With --by, the columns that name each row of a period, such as a store, or none. "
         "Default: those that are unique in a period and recur in the next.",
     )
+    timezone: str | None = history(
+        None,
+        values.ZONE,
+        "build",
+        "Cut the periods in this zone, such as Europe/Paris or +05:30. Default: the time column's own or, "
+        "for UTC or an offset, the one that makes the data whole days.",
+    )
     update: bool = history(
         False,
         SWITCH,

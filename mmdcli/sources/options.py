@@ -29,6 +29,7 @@ class ReadOptions:
     group: str | None = None
     by: str | None = None
     entity: tuple[str, ...] = ()
+    timezone: str | None = None
     rule: tuple[str, ...] = ()
     key: tuple[tuple[str, ...], ...] = ()
     seed: int = 0
