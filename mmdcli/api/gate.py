@@ -121,7 +121,9 @@ def commands(
 
 def _is_same(last: Receipt, rows: Summary, own: Sequence[Arrival], history: History) -> bool:
     """The rows are those that were recorded last, though columns may have been accepted since."""
-    if history.by != "file" and any(one.news in ("period", "more", "cells") for one in own):
+    if (history.by != "file" or history.rests) and any(
+        one.news in ("period", "more", "cells") for one in own
+    ):
         return False
     if {*rows.schema.names, *rows.profile.watched} == {*last.read} and row_hashes(rows) != last.row_hashes:
         return False

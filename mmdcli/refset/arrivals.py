@@ -66,7 +66,7 @@ def files_arriving(
     held = {source: name for name, sources in history.sources.items() for source in sources}
     found = []
     for name, rows in files.items():
-        same = held.get(fingerprint(rows))
+        same = None if history.rests and name not in history.periods else held.get(fingerprint(rows))
         if same and not (same in troubled and _shared(rows, history.periods[same]) < 1):
             found.append(Arrival(same, rows, "none", kept=history.periods[same]))
         elif name in troubled and f"{name} (2)" not in history.periods:

@@ -44,6 +44,12 @@ class History:
         return next((own.entity for own in censuses if own is not None), ())
 
     @property
+    def rests(self) -> bool:
+        """It is a snapshot that has had periods in which nothing changed."""
+        readings = self.ledger.readings.where(lambda measure: measure.kind == "updated")
+        return bool((readings.value[[self.ledger.teaches(name) for name in self.periods]] == 0).any())
+
+    @property
     def usual_rows(self) -> float:
         return float(np.median([period.rows for period in self.periods.values()]))
 

@@ -169,6 +169,22 @@ def test_a_snapshot_is_stale_only_if_it_should_have_changed():
 
 
 @pytest.mark.slow
+def test_a_snapshot_in_files_may_repeat_at_the_weekend(tmp_path):
+    files = [tmp_path / f"{day:02d}.parquet" for day in range(36)]
+    for day, file in enumerate(files):
+        accounts(day).drop(columns="time").to_parquet(file)
+    mmdcli.build_refset(*files[:33], by="file", size=8).save(path := tmp_path / "gate.refset")
+    results = [judged(file, path, update=True) for file in files[33:]]
+    assert [(causes(one), len(one.recorded)) for one in results] == [([], 1)] * 3
+
+
+def test_half_of_todays_panel_is_not_taken_for_a_day_that_goes_on():
+    shift = pd.Timestamp.now().normalize() - DAYS[14]
+    days = [shops(day).assign(time=DAYS[day] + shift) for day in range(15)]
+    assert "20 of 40 entities are gone" in causes(judged(days[14].head(20), built(days[:14])))[0]
+
+
+@pytest.mark.slow
 def test_a_day_that_alerted_does_not_spoil_the_next(tmp_path):
     baseline(accounts).save(path := tmp_path / "gate.refset")
     for day in (35, 36, 37):

@@ -161,8 +161,8 @@ def _gaps(name: str, period: Summary, history: History) -> tuple[bool, bool]:
         np.subtract(span(period, history.by), bounds(name)[0]),
         np.median(usual, axis=0),
     )
-    if not end > start:  # with dates alone, only the rows tell
-        return False, period.rows < MOSTLY * history.usual_rows
+    if not end > start:  # with dates alone, only the rows tell. A panel comes at once
+        return False, not history.entity and period.rows < MOSTLY * history.usual_rows
     return bool(first > start + length / 12), bool(last < end - length / 24)
 
 
