@@ -20,6 +20,7 @@ from mmdcli.stats.summary import Summary
 from mmdcli.stats.watch import EVERY_HASH
 
 RECENT = 7  # periods. An entity is gone if all of them had it, and new if none did
+LONG_HISTORY = 400  # periods, beyond which fewer entities are followed
 NAMED = 5  # entities in a finding
 TURNOVER = 1.5  # times the usual, which each period since the last that taught may have added
 SAME = 1e-6  # numbers that differ by less, as a share, may only have been stored differently
@@ -128,14 +129,15 @@ class EntityValues(Metric):
     def following(held: Sequence[Measure], periods: Sequence[Summary]) -> "EntityValues":
         """Those that are `held` stay while they come. The largest and a sample fill the room."""
         held = [measure for measure in held if is_own(measure) or is_total(measure)]
-        taken = [own for period in periods if (own := period.profile.census) and own.totals][-RECENT:]
-        if not taken:
+        recent = [own for period in periods if (own := period.profile.census)][-RECENT:]
+        if not (taken := [own for own in recent if own.totals]):
             return EntityValues((), tuple(held))
-        latest = max(reversed(taken), key=lambda own: len(own.totals))
-        largest = latest.names[np.argsort(-latest.sizes, kind="stable")[: latest.room // 2]]
-        coming = {name for own in taken for name in own.names}
-        names = chain(filter(coming.__contains__, followed_names(held)), largest, latest.names)
-        segments = [_segment(latest.entity, name) for name in list(dict.fromkeys(names))[: latest.room]]
+        latest, before = max(reversed(taken), key=lambda own: len(own.totals)), followed_names(held)
+        room = max(1, int(latest.room * min(1, LONG_HISTORY / len(periods))))
+        largest = latest.names[np.argsort(-latest.sizes, kind="stable")[: room // 2]]
+        coming = {name for own in recent for name in own.names}
+        names = chain(filter(coming.__contains__, before), largest, latest.names, before)
+        segments = [_segment(latest.entity, name) for name in list(dict.fromkeys(names))[:room]]
         kinds = {(measure.columns[0], is_own(measure)): measure.kind for measure in held}
         measures = []
         for column in latest.totals:
@@ -196,15 +198,22 @@ def followed_names(measures: Sequence[Measure]) -> list[str]:
     return list(dict.fromkeys(_name(measure) for measure in measures if is_own(measure)))
 
 
-def without_duplicates(readings: Readings, periods: Sequence[Summary]) -> Readings:
-    """Once the roster has a history, the readings that take entities for labels drawn at random give way."""
+def worth_keeping(readings: Readings, periods: Sequence[Summary]) -> Readings:
+    """Without the entities that have made room, and the readings that take entities for random labels.
+
+    Those give way once the roster has a history.
+    """
     taken = [own for period in periods if (own := period.profile.census)]
     if not taken or len(taken) < min(len(periods), RECENT):
         return readings
     entity, every = {*taken[-1].entity}, taken[-1].largest == EVERY_HASH and len(taken[-1]) <= taken[-1].room
 
+    followed = {measure.segment for measure in EntityValues.following(readings.measures, periods).measures}
+
     def stays(measure: Measure) -> bool:
-        if entity.isdisjoint(measure.involved) or is_own(measure) or measure.kind in Roster.kinds:
+        if is_own(measure):
+            return measure.segment in followed
+        if entity.isdisjoint(measure.involved) or measure.kind in Roster.kinds:
             return True
         if entity.isdisjoint(measure.columns):  # within one store, whose products are not all followed
             return not every and len(entity) > 1

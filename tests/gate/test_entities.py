@@ -258,6 +258,16 @@ def test_a_large_panel_follows_its_largest_entities_and_samples_its_roster():
     assert "of a sample of" in causes(judged(batch.head(11_900), saved))[0]
 
 
+@pytest.mark.slow
+def test_entities_that_left_make_room(monkeypatch):
+    monkeypatch.setattr(censuses, "FOLLOWED_CELLS", 20)
+    days = [shops(day, np.array([f"s{i}" for i in range(day, day + STORES)])) for day in range(50)]
+    saved = mmdcli.update_refset(built(days[:5]), pd.concat(days[5:]))
+    followed = {m.segment[0].label for m in saved.history.ledger.readings.measures if m.segment}
+    assert len(followed) == 10
+    assert followed <= {*pd.concat(days[-7:])["store"]}
+
+
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, 99), st.integers(1, 6))
 def test_a_census_is_the_same_however_its_rows_are_split(seed, blocks):
