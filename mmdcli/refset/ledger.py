@@ -6,7 +6,7 @@ from dataclasses import field, replace
 import numpy as np
 
 from mmdcli.findings import own_subject
-from mmdcli.metrics.entities import EntityValues, Roster, is_own, without_duplicates
+from mmdcli.metrics.entities import EntityValues, Roster, is_own, worth_keeping
 from mmdcli.metrics.features import FeatureMeans
 from mmdcli.metrics.past import SAMPLE_ROWS, Past, Precedent
 from mmdcli.metrics.readings import Measure, Readings
@@ -169,7 +169,7 @@ def measured(
     return replace(
         ledger,
         periods=tuple(periods),
-        readings=without_duplicates(Readings.stack(readings), list(periods.values())),
+        readings=worth_keeping(Readings.stack(readings), list(periods.values())),
         metrics=tuple(metric.name for metric in every_metric()),
         excluded={name: mark for name, mark in ledger.excluded.items() if name in periods},
         accepted={name: mark for name, mark in ledger.accepted.items() if name in periods},
