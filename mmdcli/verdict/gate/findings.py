@@ -98,7 +98,7 @@ def _topic(reading: Reading, located: bool) -> tuple[str, str]:
         return measure.family, measure.family
     if topic in ("roster", "entity", "total", "changed"):
         return topic, "columns"
-    if measure.columns[1:] or topic == "pair":
+    if measure.columns[1:]:
         return "pair", "pairs"
     if measure.kind == "share":
         return "forecast" if reading.observed else "lost_labels", "columns"
