@@ -162,10 +162,12 @@ def _check_combinations(command: str, settings: Settings) -> None:
     if settings.same_within is not None and "sensitivity" in settings.given:
         raise InputError("--same-within does not use learnt limits; drop --sensitivity")
     if command == "build" and settings.by is None:
-        for name in sorted(settings.given & {"keep", "sensitivity", "holidays"}):
+        for name in sorted(settings.given & {"entity", "keep", "sensitivity", "holidays"}):
             raise InputError(
                 f"{flag(name)} applies to a history of periods; add --by COLUMN:day or --by file"
             )
+    if settings.timezone and ":" not in (settings.by or ""):
+        raise InputError("--timezone says where periods are cut; add --by COLUMN:day, or another unit")
     if command == "test" and settings.keep and not settings.update:
         raise InputError("--keep applies when the batch is recorded; add --update")
     if settings.update and settings.same_within is not None:

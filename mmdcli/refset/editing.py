@@ -54,12 +54,12 @@ def with_columns(history: History, batch: Summary, names: Collection[str]) -> Hi
     watched = {column: watch for column, watch in batch.profile.watched.items() if column in names}
     latest = replace(latest, profile=replace(latest.profile, watched={**latest.profile.watched, **watched}))
     history = replace(history, periods=history.periods | {name: latest})
-    return begun_anew(history, new.names)
+    return begun_anew(history, name, new.names)
 
 
-def begun_anew(history: History, subjects: Collection[str]) -> History:
-    """The latest period starts a new level. What the families read of the stand-ins is void."""
-    ledger, name = history.ledger, next(reversed(history.periods))
+def begun_anew(history: History, name: str, subjects: Collection[str]) -> History:
+    """This period starts a new level. What the families read of the stand-ins is void."""
+    ledger = history.ledger
     stood_in = [bool(m.family) and not {*m.involved}.isdisjoint(subjects) for m in ledger.readings.measures]
     readings = replace(ledger.readings, value=np.where(stood_in, np.nan, ledger.readings.value))
     accepted = tuple(dict.fromkeys([*(ledger.accepted.get(name) or ()), *subjects]))
@@ -90,6 +90,7 @@ def renamed(history: History, names: Mapping[str, str]) -> History:
             name: spec._replace(name=name) for name, spec in zip(new((*specs,)), specs.values(), strict=True)
         }
         profile = replace(own.profile, watched=watched, specs=specs, sums=sums)
+        profile = replace(profile, census=None if profile.census is None else profile.census.renamed(names))
         return Summary(own.rows, replace(own.sample, schema=schema), profile)
 
     column, by = time_column(history.by) or "", history.by
@@ -104,7 +105,9 @@ def renamed(history: History, names: Mapping[str, str]) -> History:
 
 def unwatching(period: Summary, names: Collection[str]) -> Summary:
     watched = {name: watch for name, watch in period.profile.watched.items() if name not in names}
-    return replace(period, profile=replace(period.profile, watched=watched))
+    if (census := period.profile.census) is not None:
+        census = census.without(names) if {*census.entity}.isdisjoint(names) else None
+    return replace(period, profile=replace(period.profile, watched=watched, census=census))
 
 
 def refitted(history: History) -> History:

@@ -4,11 +4,13 @@ However many periods and columns there are, the arrays are few, and each label i
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import chain, islice, pairwise
 
 import numpy as np
 
+from mmdcli.refset.censuses import censuses_state, restored_censuses
 from mmdcli.refset.watched import watched_part, watched_state
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.specs import WATCHED_AS, ColumnSpec, Specs
@@ -61,6 +63,8 @@ def table_state(parts: Sequence[Summary]) -> State:
             "infinite": np.array([profile.infinite for profile in profiles]),
             "low": np.array([profile.low for profile in profiles]),
             "high": np.array([profile.high for profile in profiles]),
+            "times": np.array([profile.times for profile in profiles]),
+            "stretches": [list(map(list, profile.stretches)) for profile in profiles],
             "labels": positions(counts),
             "counts": np.fromiter(chain.from_iterable(column.values() for column in counts), np.int64),
         },
@@ -70,6 +74,7 @@ def table_state(parts: Sequence[Summary]) -> State:
         },
         "labels": list(known),
         "watched": watched_state(profiles),
+        "censuses": censuses_state([profile.census for profile in profiles]),
     }
 
 
@@ -81,6 +86,7 @@ def table_parts(state: State) -> list[Summary]:
     counted = _lists(labels[profile["labels"]["items"]], profile["labels"]["lengths"])
     counts = _lists(profile["counts"], profile["labels"]["lengths"])
     parts, specs = [], {name: _spec(name, own) for name, own in state.get("columns", {}).items()}
+    censuses = restored_censuses(state.get("censuses"), len(state["rows"]))
     for i, rows in enumerate(_slices(sample["rows"])):
         frame = Frame(
             schema,
@@ -98,7 +104,10 @@ def table_parts(state: State) -> list[Summary]:
             name: Sums(tuple(own["columns"]), own["values"][i]) for name, own in state.get("sums", {}).items()
         }
         own = Profile(missing, infinite, low, high, tallies, *watched, sums=sums, specs=specs)
-        parts.append(Summary(state["rows"][i], frame, own))
+        if "times" in profile:
+            stretches = tuple(map(tuple, profile["stretches"][i]))
+            own = replace(own, times=tuple(profile["times"][i].tolist()), stretches=stretches)
+        parts.append(Summary(state["rows"][i], frame, own).with_census(censuses[i]))
     return parts
 
 

@@ -23,11 +23,13 @@ PLAINEST_FIRST = (
         "item_count",
         "item_values",
     ),
-    *("constant", "traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
+    *("roster", "constant", "entity"),
+    *("traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
     *("rounded", "norm", "cluster"),
     *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "pile", "shift", "digits"),
-    *("size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
-    *("residuals", "combinations", "pair", "commonest", "rare", "unseen", "effect", "distribution", "joint"),
+    *("total", "size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
+    *("residuals", "combinations", "pair", "changed", "commonest", "rare", "unseen"),
+    *("effect", "distribution", "joint"),
 )
 """Kinds of finding, and the measures of those of kind forecast, in the order in which they tell a cause."""
 _PLACES = {name: i for i, name in enumerate(PLAINEST_FIRST)}

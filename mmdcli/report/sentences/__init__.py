@@ -7,7 +7,9 @@ from dataclasses import replace
 from mmdcli.facts import Fact
 from mmdcli.report.facts import hidden, spelled
 from mmdcli.report.sentences import (
+    batches,
     checks,
+    entities,
     findings,
     gate,
     methods,
@@ -31,7 +33,9 @@ from mmdcli.report.sentences.templates import Words, fill
 SENTENCES: dict[str, Words] = {
     kind: words
     for topic in (
+        batches,
         checks,
+        entities,
         findings,
         gate,
         methods,

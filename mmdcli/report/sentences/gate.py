@@ -1,7 +1,9 @@
 """Readings and the gate's alerts: what was observed, what was expected, and for which period."""
 
 import math
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from mmdcli.facts import Fact, rounded
 from mmdcli.findings import Finding
@@ -42,6 +44,13 @@ MEASURES = {
     "missing_alone": ("missing alone", "{first} is missing but {second} is not in {} of rows"),
     "zero_alone": ("zero alone", "{first} is zero but {second} is not in {} of rows"),
     "above": ("out of order", "{first} is above {second} in {} of rows"),
+    "gone": ("entities that are gone", "{} of entities are gone"),
+    "joined": ("new entities", "{} of entities are new"),
+    "twice": ("repeated entities", "{} of entities are there more than once"),
+    "changed": ("entities whose value changed", "changed for {} of entities"),
+    "updated": ("entities that changed", "{} of entities changed since the period before"),
+    "total": ("total", "total {}"),
+    "own": ("value", "{}"),
     "wide": ("all columns together", "the columns together moved {} of rows"),
     "topic": ("one cluster of vectors", "{} of rows entered or left one cluster"),
     "local": ("clusters of rows", "{} of rows moved between clusters"),
@@ -63,21 +72,29 @@ def period_title(name: str) -> str:
 
 def band(fact: Fact) -> str:
     """Also for the features of any family, whose kinds end in `.band`."""
-    fields, period = {**fact.figures, **fact.examples}, fact.figures.get("period")
+    fields = {**fact.figures, **fact.examples}
     if fact.topic == "traded":
         told = _traded(fact)
     elif "observed" not in fields:  # withheld
         side = "above" if fields["above"] else "below"
         told = f"{_subject(fact)}{_words(fact)[0]} is {side} its expected range"
     else:
-        observed, expected = _figures(fact)
-        when = " on a holiday" if fields.get("holiday") else _rhythm(period) if fields["rhythmic"] else ""
-        told = f"{_reading(fact, observed)}, expected {expected}{when}"
-    if not period:
+        told = against_band(fact, partial(_reading, fact))
+    return dated(fact, told)
+
+
+def against_band(fact: Fact, reading: Callable[[str], str] = str) -> str:
+    (observed, expected), figures = _figures(fact), fact.figures
+    rhythm = _rhythm(figures.get("period")) if figures["rhythmic"] else ""
+    return f"{reading(observed)}, expected {expected}{' on a holiday' if figures.get('holiday') else rhythm}"
+
+
+def dated(fact: Fact, told: str) -> str:
+    if not (period := fact.figures.get("period")):
         return told
     if not fact.columns:
         return f"{period_title(period)}: {told}"
-    return f"{told} ({period_title(period)})" if fields["several"] else told
+    return f"{told} ({period_title(period)})" if fact.figures["several"] else told
 
 
 def compared(fact: Fact) -> str:
@@ -90,7 +107,7 @@ def compared(fact: Fact) -> str:
 
 
 def _reading(fact: Fact, observed: str) -> str:
-    if found := fact.figures.get("found"):
+    if (found := fact.figures.get("found")) and found.kind in checks.SENTENCES:
         words = checks.SENTENCES[found.kind]
         return words(found) if callable(words) else fill(words, found)
     if fact.topic == "lost_labels":
@@ -108,7 +125,7 @@ def _words(fact: Fact, observed: str = "") -> tuple[str, str]:
     if isinstance(fact, Finding) and (family := fact.family) == fact.topic:
         return f"{measure} ({family})", f"{measure} ({family}) averages {observed}"
     names = dict(zip(("first", "second"), fact.columns, strict=False)) | {"label": _label(fact)}
-    title, reading = MEASURES.get(measure) or (
+    title, reading = MEASURES.get(measure.partition(":")[0]) or (
         measure,
         measure.replace("{", "{{").replace("}", "}}") + " in {} of rows",
     )
@@ -150,22 +167,6 @@ def _rhythm(period: str | None) -> str:
     return " at this hour" if len(period) == 13 else " at this time of year"
 
 
-def _periods(names: list[str]) -> str:
-    return period_title(names[0]) + (f" to {period_title(names[-1])}" if names[1:] else "")
-
-
-def _seen(fact: Fact) -> str:
-    names, last = fact.figures["periods"], period_title(fact.figures["last"])
-    which = "these periods" if names[1:] else "this period"
-    return f"{_periods(names)}: the baseline has {which} already; its newest is {last}"
-
-
-def _outside(fact: Fact) -> str:
-    mostly = f", mostly in {text.label(fact.examples['mostly'])}" if fact.examples else ""
-    share, periods = text.percent(fact.figures["share"]), _periods(fact.figures["periods"])
-    return f"{share} of rows have times outside {periods}{mostly}"
-
-
 def _traded(fact: Fact) -> str:
     labels = fact.figures["found"].examples.get("labels", ()) if "found" in fact.figures else ()
     which = " and ".join(map(text.label, labels)) or "two labels"
@@ -190,13 +191,6 @@ SENTENCES: dict[str, Words] = {
         "{column}: {after:percent} of values are exactly {value:value} (was {before:percent})",
         "{column}: one value fills {after:percent} of rows (was {before:percent})",
     ),
-    "stale.seen": _seen,
-    "stale.twin": lambda fact: (
-        f"the rows have the very same values as those of {period_title(fact.figures['twin'])}"
-    ),
-    "stale.outside": "most rows are dated {dated}, but the baseline runs from {first} to {last}",
-    "times.outside": _outside,
-    "times.undated": "{share:percent} of rows have no usable time (usually {usual:percent})",
     "gate.within": "every measure is within its expected range",
     "gate.learning": "too early to judge",
     "gate.blind": _blind,

@@ -8,6 +8,7 @@ import numpy as np
 
 from mmdcli.facts import Draft, draft
 from mmdcli.findings import Finding
+from mmdcli.metrics.entities import is_own
 from mmdcli.metrics.readings import Measure
 from mmdcli.metrics.table import kind_of
 from mmdcli.results.comparison import Band, BandPoint
@@ -72,4 +73,5 @@ def blind(bands: PeriodBands, schema: Schema) -> list[str]:
     sees |= (scales == "effect") & (bands.high < BLIND_EFFECT)
     seen = {m.columns for m in compress(measures, sees) if not (m.segment or m.family)}
     seen |= {m.columns for m in compress(measures, bands.low > 0) if m.kind == "share"}
+    seen |= {(name,) for m in measures if m.kind == "twice" or is_own(m) for name in m.columns}
     return [name for name in schema.names if (name,) not in seen]

@@ -10,7 +10,10 @@ from mmdcli.findings import ROWS, Finding
 from mmdcli.metrics.readings import Measure
 from mmdcli.metrics.table import kind_of
 from mmdcli.verdict.gate.alerts import PeriodBands
+from mmdcli.verdict.gate.entities import by_entities
 from mmdcli.verdict.judgement import Reading, finding_of
+
+FORECAST = ("pair", "joint", "entity", "total", "changed")  # topics that are no direct check
 
 
 def band_findings(
@@ -51,10 +54,11 @@ def band_findings(
         everywhere = measure.kind == "mean" or alerted[group] > max(1, followed[group] / 2)
         return not (everywhere and measure.columns in moved)
 
-    return [
+    findings = [
         _finding(one, bands, located(one), (described or {}).get(one.measure), several)
         for one in sorted(readings, key=lambda one: -one.strength * np.sqrt(one.rows))
     ]
+    return by_entities(findings, described or {})
 
 
 def _finding(
@@ -81,7 +85,7 @@ def _finding(
         figures=figures | ({"found": described} if described else {}) | ({} if found.in_cells else band),
         examples={**found.examples, **(band if found.in_cells else {})},
         effect=_effect(reading, bands, found),
-        rule="check" if topic in (kind.topic, "lost_labels") and topic not in ("pair", "joint") else "limits",
+        rule="check" if topic in (kind.topic, "lost_labels") and topic not in FORECAST else "limits",
         family=family,
         rests_on=(ROWS,) if measure.kind == "ends" else found.rests_on,
     )
@@ -92,6 +96,8 @@ def _topic(reading: Reading, located: bool) -> tuple[str, str]:
     measure, topic = reading.measure, kind_of(reading.measure).topic
     if measure.family:
         return measure.family, measure.family
+    if topic in ("roster", "entity", "total", "changed"):
+        return topic, "columns"
     if measure.columns[1:]:
         return "pair", "pairs"
     if measure.kind == "share":

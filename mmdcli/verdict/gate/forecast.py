@@ -1,12 +1,13 @@
 """Judge a batch's periods by what the history forecasts for each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from mmdcli.findings import Finding
+from mmdcli.metrics.entities import is_total
 from mmdcli.metrics.export import ENDS, ROWS, STARTS
 from mmdcli.metrics.past import SAMPLE_ROWS, Past
 from mmdcli.metrics.readings import Readings
@@ -19,7 +20,7 @@ from mmdcli.stats.frame import Array
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.summary import Summary, Sums, pooled_sample
 from mmdcli.verdict.gate.alerts import PARTIAL, ForecastJudge, PeriodBands
-from mmdcli.verdict.gate.batch import BatchPeriod, batch_periods
+from mmdcli.verdict.gate.batch import BatchPeriod
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.moments import Moment, moment_of, undated
 from mmdcli.verdict.gate.noise import Scatter
@@ -54,15 +55,16 @@ class Forecast:
 def forecast(
     history: History,
     batch: Summary,
-    periods: Mapping[str, Summary],
+    periods: Sequence[BatchPeriod],
     sensitivity: float,
     every_row: EveryRow | None = None,
+    timing: Sequence[Finding] = (),
 ) -> Forecast:
     """With the batch's columns, and from the periods before its own where there are enough.
 
     A batch of one period is measured on its sample, which is large. Several have to share that.
     """
-    (parts, timing), schema = batch_periods(batch, periods, history), batch.schema
+    parts, schema = periods or [BatchPeriod(None, batch)], batch.schema
     names, first = list(history.periods), parts[0].name
     before = sum(name < first for name in names) if first else len(names)
     everything = tracked_history(history, schema)
@@ -80,6 +82,7 @@ def forecast(
         sample = pooled_sample(sound, SAMPLE_ROWS, generator(history.seed, "gate"))
     earlier, meter = precedent.past(sample), history.ledger.meter(batch.sample)
     sums = every_row(meter) if every_row and sum(not p.summary.whole for p in parts) > 1 else {}
+    parts = [replace(p, summary=p.summary.at(own[0].position)) for p, own in zip(parts, moments, strict=True)]
     readings = [
         _readings(history, meter, earlier, p, sums.get(p.name or "")).aligned(tracked.readings.measures)
         for p in parts
@@ -87,7 +90,7 @@ def forecast(
     twins = [_twin(everything, own, period) for own, period in zip(readings, parts, strict=True)]
 
     budget = Budget.of(tracked.readings.measures, sensitivity, len(parts))
-    series = [contrasts(own) for own in readings]
+    series = [contrasts(own, everything.readings) for own in readings]
     kept = np.any(
         [_worth_a_forecast(tracked, s, m[0], budget) for s, m in zip(series, moments, strict=True)], axis=0
     )
@@ -110,11 +113,11 @@ def _readings(
 ) -> Readings:
     unknown = (ROWS, STARTS, ENDS) if period.partial else (STARTS, ENDS) if period.straddles else ()
     times, bounds = (
-        span(period.core or period.summary, history.by),
+        span(period.summary, history.by),
         history.calendar.bounds(period.name or ""),
     )
     return meter.read(covering(period.summary, times, bounds), earlier, sums).where(
-        lambda m: m not in unknown
+        lambda m: m not in unknown and not (period.partial and (m.kind == "gone" or is_total(m)))
     )
 
 
