@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mmdcli.api import places
-from mmdcli.api.gate import Batch, place_batch
+from mmdcli.api.gate import PlacedBatch, place_batch
 from mmdcli.api.opened import Opened
 from mmdcli.api.refset import Refset
 from mmdcli.api.reshaping import with_awaited
@@ -34,7 +34,7 @@ def open_against(saved: Refset, baseline: Any, current: Any, settings: Settings,
     return Opened(inputs, saved.summary.select(inputs.schema), fitting, saved, fit)
 
 
-def _at_gate(batch: Batch, settings: Settings) -> Opened:
+def _at_gate(batch: PlacedBatch, settings: Settings) -> Opened:
     saved, inputs, (old, new) = batch.baseline, batch.inputs, batch.inputs.datasets
     (fit, fitting), (history, warnings) = saved_fit(saved, old, settings), filtered_alike(saved, settings)
     judged, timing = batch.placement.judged, batch.placement.findings

@@ -34,7 +34,7 @@ MUTED_PERIODS = 3  # in the command that an alert suggests
 
 
 @record
-class Batch:
+class PlacedBatch:
     saved: Refset
     baseline: Refset  # what it is judged against: without the periods that it brings again
     inputs: Loaded
@@ -61,7 +61,7 @@ def arriving(saved: Refset, inputs: Loaded, by: str | None) -> list[Arrival]:
     return arrivals(history, periods, inputs.beyond)
 
 
-def place_batch(saved: Refset, inputs: Loaded, settings: Settings) -> Batch:
+def place_batch(saved: Refset, inputs: Loaded, settings: Settings) -> PlacedBatch:
     history, last, table = history_of(saved), saved.log.receipt, inputs.datasets[-1]
     placement = place(
         table.summary, arriving(saved, inputs, settings.by), history, saved.log, settings.update
@@ -83,7 +83,7 @@ def place_batch(saved: Refset, inputs: Loaded, settings: Settings) -> Batch:
         again = ()
     earlier = without_periods(history, again) if len(history.periods) - len(again) >= MIN_PERIODS else history
     baseline = saved if earlier is history else replace(saved, content=earlier)
-    return Batch(saved, baseline, inputs, placement, retry, saved.mutes(again))
+    return PlacedBatch(saved, baseline, inputs, placement, retry, saved.mutes(again))
 
 
 def is_next_due(last: Receipt, history: History) -> bool:
@@ -97,7 +97,7 @@ def options_digest(settings: Settings) -> str:
 
 
 def commands(
-    batch: Batch, alerts: Sequence[Finding], file: str, name: str | None, held: bool
+    batch: PlacedBatch, alerts: Sequence[Finding], file: str, name: str | None, held: bool
 ) -> tuple[Draft[SuggestedCommand], ...]:
     """`name` is the batch's, if it can be read again. `held`: the baseline has recorded it."""
     renames = [alert.columns for alert in alerts if alert.kind == "schema.renamed"]

@@ -13,7 +13,7 @@ from mmdcli.results.comparison import Band
 from mmdcli.verdict.excuses import Decisions
 
 if TYPE_CHECKING:  # a test of two tables never imports the modules for refsets
-    from mmdcli.api.gate import Batch
+    from mmdcli.api.gate import PlacedBatch
     from mmdcli.api.reading import Loaded
     from mmdcli.api.refset import Refset
     from mmdcli.methods.base import SavedFit
@@ -32,7 +32,7 @@ class Opened:
     fit: SavedFit | None = None
     history: History | None = None  # if it decides
     forecast: Forecast | None = None
-    batch: Batch | None = None  # at a gate
+    batch: PlacedBatch | None = None  # at a gate
     warnings: tuple[Fact, ...] = ()
     decisions: Decisions = field(default_factory=Decisions)
 

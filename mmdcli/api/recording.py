@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from mmdcli.api import places
-from mmdcli.api.gate import Batch, commands, options_digest
+from mmdcli.api.gate import PlacedBatch, commands, options_digest
 from mmdcli.api.reading import Loaded
 from mmdcli.api.refset import Refset, muted_now
 from mmdcli.api.reshaping import changed_columns, with_history
@@ -46,7 +46,11 @@ def record(
         earlier = old.ledger.excluded.get(name, ()) if one.kept else ()
         spoilt = earlier is None and one.news == "late"  # rows that go on finish a period, and these do not
         marks[name] = None if spoilt else mark_for(alerted.get(name, ()), [*(earlier or ()), *quiet])
-    whole = {name: one.renamed or name for name, one in taken.items() if not (one.kept or unread)}
+    whole = {
+        name: one.renamed or name
+        for name, one in taken.items()
+        if one.taken is one.rows and not (one.kept or unread)
+    }
     exact, in_order = every_row(inputs.datasets[-1], whole), "file" not in (settings.by, old.by)
     history = with_arrivals(old, arrived, marks, settings.keep, exact, in_order)
     log = saved.log.spending(
@@ -67,7 +71,7 @@ def file_to_update(baseline: Any) -> places.Place:
 def concluded(
     result: Draft[Comparison],
     alerts: Sequence[Finding],
-    batch: Batch,
+    batch: PlacedBatch,
     given: tuple[Any, Any],
     settings: Settings,
 ) -> tuple[Refset | None, Draft[Comparison]]:
@@ -94,7 +98,7 @@ def noting(log: Log, period: str, alerts: Sequence[Finding], settings: Settings)
 
 
 def _record_judged(
-    batch: Batch, alerts: Sequence[Finding], settings: Settings
+    batch: PlacedBatch, alerts: Sequence[Finding], settings: Settings
 ) -> tuple[Refset | None, tuple[str, ...]]:
     """The baseline to write, if it has changed, and the periods under which it holds the batch."""
     saved, placement, old = batch.saved, batch.placement, history_of(batch.saved)
@@ -134,7 +138,7 @@ def _record_judged(
 
 
 def _receipt(
-    batch: Batch, periods: tuple[str, ...], alerts: Sequence[Finding], settings: Settings
+    batch: PlacedBatch, periods: tuple[str, ...], alerts: Sequence[Finding], settings: Settings
 ) -> Receipt:
     table = batch.inputs.datasets[-1]
     rows, statistical = table.summary, all(alert.topic not in ("rule", "key") for alert in alerts)

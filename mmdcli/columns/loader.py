@@ -125,7 +125,8 @@ class Loader:
         if not (self.watch and self._saving and (by := self.by) and by.column and by.unit) or by.zone:
             return False
         head = self.pieces[0][0].head([by.column], whole=[by.column])[by.column]
-        zone, cut = periods.zone_shown(self.surveys[0], by, head)
+        spans = [period.profile.times for period in self.surveys[0].periods.values()]
+        zone, cut = periods.zone_shown(by, head, self.surveys[0].watched_sample.frame, spans)
         self.by = by._replace(zone=zone)
         return cut
 

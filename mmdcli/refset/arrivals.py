@@ -30,7 +30,7 @@ FEW, STRAY = 1 / 3, 0.1  # of a period's rows
 NEARLY_ALL = 0.9
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False)  # they are looked up in lists, and hold arrays
 class Arrival:
     """A batch's rows in one period. `news` says what the history lacks of them:
 
@@ -100,7 +100,7 @@ def with_arrivals(
                 stretches = _joined([*_stretches(one.kept, history), *added])
                 period = replace(period, profile=replace(period.profile, stretches=stretches))
             periods[one.name] = period
-            earlier = sources[one.name] if one.kept or one.news == "more" else ()
+            earlier = sources.get(one.name, ()) if one.kept or one.news == "more" else ()
             sources[one.name] = (*earlier, fingerprint(one.rows))
     if in_order:
         periods = {name: periods[name] for name in in_order_of_time(periods)}
@@ -111,7 +111,13 @@ def with_arrivals(
 
 
 def _arrival(history: History, name: str, rows: Summary, beyond: Beyond) -> Arrival:
-    if (held := history.periods.get(name)) is None:
+    held, spilt = history.periods.get(name), _spilt(history, name)
+    if spilt and span(rows, history.by)[0] <= spilt[1]:
+        outside = beyond([spilt, *(_stretches(held, history) if held else ())]).get(name)
+        return (
+            Arrival(name, rows, "more", outside, held) if outside else Arrival(name, rows, "none", kept=rows)
+        )
+    if held is None:
         return Arrival(name, rows, "period", rows)
     (first, last), (start, end) = span(rows, history.by), span(held, history.by)
     shared, troubled = _shared(rows, held), name in history.ledger.excluded
@@ -139,6 +145,14 @@ def _arrival(history: History, name: str, rows: Summary, beyond: Beyond) -> Arri
     if all(first < a or last > b for a, b in stretches) and (outside := beyond(stretches).get(name)):
         return Arrival(name, rows, "more", outside, held)
     return Arrival(name, rows, "none" if shared == 1 else "cells" if alike else "other", kept=held)
+
+
+def _spilt(history: History, name: str) -> Span | None:
+    """Release 0.2.0 put a whole local day in one period, though it ran on into this one."""
+    calendar = history.calendar
+    before = history.periods.get(calendar.following(name, -1)) if calendar.start(name) else None
+    times = before and span(before, history.by)
+    return times if times and times[1] >= calendar.bounds(name)[0] else None
 
 
 def _stretches(period: Summary, history: History) -> tuple[Span, ...]:

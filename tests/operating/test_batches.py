@@ -2,6 +2,7 @@
 
 import json
 import time
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 import mmdcli
 from benchmarks.shops import MONDAY, Shop
 
+pytestmark = pytest.mark.slow
 ZONE, DAYS = "America/New_York", 21
 TODAY = "2024-01-22"
 
@@ -128,6 +130,17 @@ def test_a_day_that_the_history_lacks_is_judged_as_that_day(gate, zone):
     assert bad["drift"] and bad["period"] == "2024-01-17"
     assert quiet(gate, day(16))["recorded"] == ["2024-01-17"]
     holds(gate, days(*range(DAYS)))
+
+
+def test_the_hours_that_a_release_put_under_the_day_before_are_not_recorded_again(gate):
+    table = days(*range(DAYS))
+    saved = mmdcli.build_refset(table[table.time < TODAY], by="time:day", size=4, timezone="UTC")
+    name, last = list(saved.history.periods.items())[-1]
+    times = last.profile.times[0], table.time.max().timestamp()
+    periods = saved.history.periods | {name: replace(last, profile=replace(last.profile, times=times))}
+    saved = replace(saved, content=replace(saved.history, periods=periods))
+    rolled = mmdcli.update_refset(saved, days(DAYS - 1, DAYS))
+    assert rolled.summary.rows == saved.summary.rows + len(day(DAYS))
 
 
 def with_late(number, rows):
