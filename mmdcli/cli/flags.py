@@ -46,6 +46,7 @@ class Delivery:
         flags=("--output", "-o"),
         required_by="build",
     )
+    force: bool = out(False, SWITCH, "build", "Replace a saved baseline though its periods or log are lost.")
     format: str = out(
         "table",
         choice(*FORMATS),

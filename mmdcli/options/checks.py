@@ -166,6 +166,8 @@ def _check_combinations(command: str, settings: Settings) -> None:
             raise InputError(
                 f"{flag(name)} applies to a history of periods; add --by COLUMN:day or --by file"
             )
+    if settings.timezone and ":" not in (settings.by or ""):
+        raise InputError("--timezone says where periods are cut; add --by COLUMN:day, or another unit")
     if command == "test" and settings.keep and not settings.update:
         raise InputError("--keep applies when the batch is recorded; add --update")
     if settings.update and settings.same_within is not None:

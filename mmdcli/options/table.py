@@ -119,6 +119,13 @@ class Settings:
             "update": "How to split the new rows into periods. Default: as the baseline was built.",
         },
     )
+    timezone: str | None = history(
+        None,
+        values.ZONE,
+        "build",
+        "Cut the periods in this zone, such as Europe/Paris or +05:30. Default: the time column's own or, "
+        "for UTC or an offset, the one that makes the data whole days.",
+    )
     update: bool = history(
         False,
         SWITCH,

@@ -222,6 +222,7 @@ KEYS = Value(
     gather=lambda texts: list(map(split_names, texts)),
     plain=lambda keys: list(map(list, keys)),
 )
+ZONE = EXPRESSION._replace(metavar="ZONE")
 ADDRESS = EXPRESSION._replace(metavar="ADDRESS", choices=("local",))
 BANDWIDTHS = Value(_bandwidths, "SIGMA", str | float | Iterable[float], plain=lambda b: list(b) or "median")
 SHARE = Value(_share, "X", float)

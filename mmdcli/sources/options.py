@@ -28,6 +28,7 @@ class ReadOptions:
     rename: tuple[tuple[str, str], ...] = ()  # the baseline's name of a column, and the current table's
     group: str | None = None
     by: str | None = None
+    timezone: str | None = None
     rule: tuple[str, ...] = ()
     key: tuple[tuple[str, ...], ...] = ()
     seed: int = 0
