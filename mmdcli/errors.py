@@ -1,4 +1,4 @@
-"""The one exception that the package raises on purpose."""
+"""The one kind of exception that the package raises on purpose."""
 
 from collections.abc import Sequence
 
@@ -19,3 +19,11 @@ class InputError(ValueError):
     def at(self, place: str) -> "InputError":
         """The same error, after where it happened."""
         return InputError(f"{place}: {self}", self.cells, self.causes)
+
+
+class NoRowsError(InputError):
+    """A table was read, and has no rows. A gate gives that a verdict."""
+
+    def __init__(self, message: str, table: str, filtered: bool) -> None:
+        super().__init__(message)
+        self.table, self.filtered = table, filtered

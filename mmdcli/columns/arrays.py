@@ -9,7 +9,7 @@ import numpy as np
 from mmdcli.columns.dataset import Dataset, Inputs
 from mmdcli.columns.inference import identifiers, rounding
 from mmdcli.columns.scan import sample
-from mmdcli.errors import InputError
+from mmdcli.errors import InputError, NoRowsError
 from mmdcli.sources import names
 from mmdcli.sources.arrays import PICKING_OPTIONS, as_matrix, default_name, vector_name
 from mmdcli.sources.execution.runner import Runner
@@ -22,7 +22,8 @@ from mmdcli.stats.summary import Profile, Summary
 def check_rows(name: str, rows: int, filtered: bool = False) -> None:
     if rows < 2:
         cause = " that pass the filter" if filtered else ""
-        raise InputError(f"{name} has {rows} row{'s' * (rows != 1)}{cause}, and at least 2 are needed")
+        message = f"{name} has {rows} row{'s' * (rows != 1)}{cause}, and at least 2 are needed"
+        raise InputError(message) if rows else NoRowsError(message, name, filtered)
 
 
 def load_arrays(data: Sequence[Any], options: ReadOptions, runner: Runner, sizes: Sizes) -> Inputs | None:

@@ -1,7 +1,7 @@
 """An input that has been surveyed, and can be read again as frames."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import field, replace
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ from mmdcli.sources.options import Sizes
 from mmdcli.stats.frame import Frame, Schema
 from mmdcli.stats.rules import Checked, Rules
 from mmdcli.stats.seeds import generator
-from mmdcli.stats.summary import Summary
+from mmdcli.stats.summary import Span, Summary
 
 T = TypeVar("T")
 Part = Callable[[], Iterator[Frame]]
@@ -71,6 +71,9 @@ class Inputs:
     left_out: tuple[Fact, ...] = ()  # for each such column, why
     warnings: tuple[Fact, ...] = ()
     mismatches: tuple[Finding, ...] = ()  # columns on one side only, of two kinds, or of all new ids
+    zone: str | None = None  # in which the periods were cut
+    # Reads the input again, for the periods' rows that lie outside these times.
+    beyond: Callable[[Sequence[Span]], dict[str, Summary]] = field(default=lambda times: {}, repr=False)
     # Reads the last input again, to check rules; the second argument is those of them that were saved.
     check: Callable[[Rules, Rules], tuple[Checked, ...]] = field(default=lambda rules, saved: (), repr=False)
     stored: tuple[Stored, ...] = field(default=(), repr=False)  # for a pass over two inputs together

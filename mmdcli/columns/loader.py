@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -30,7 +31,8 @@ from mmdcli.sources.options import ReadOptions, Sizes
 from mmdcli.sources.reconcile import reconciled
 from mmdcli.sources.source import open_sources
 from mmdcli.stats.specs import Specs
-from mmdcli.stats.summary import Summary
+from mmdcli.stats.summary import Span, Summary
+from mmdcli.stats.zones import zone_named
 
 MAX_BLANKS = 16  # watched columns whose blanks the families see
 ASKED, SAVED = 8, 1 / 4  # times the usual number of row hashes: for a check of the overlap, and in a refset
@@ -71,12 +73,17 @@ class Loader:
         self.surveys: list[Survey] = []
         self.suspects: list[str] = []  # numbers that begin like ids or times
         self.group = self.choice.group  # or the id of the clusters that are found
+        self.by = self.choice.by and self.choice.by._replace(zone=options.timezone)
+        if options.timezone:
+            zone_named(options.timezone)  # an unknown one is refused before the rows are read
 
     def load(self) -> Inputs:
         """A step reads the inputs again only if it has found that they were read wrongly."""
         decide = self.decide
         guess, doubtful = self._guess()
         self._survey(self._plan(guess, doubtful))
+        if self._finds_other_zone():
+            self._survey(self._plan(guess, doubtful), again=True)
         specs = decide.by_tallies(tallies := [found.seen for found in self.surveys])
         if late := decide.by_stray_words(specs, tallies):
             guess |= {name: guess[name]._replace(marked=True) for name in late}
@@ -100,9 +107,24 @@ class Loader:
         clashes = {n: decide.sides(n, tallies) for n, spec in specs.items() if spec.role == "mismatch"}
         return self._inputs(specs, mismatches.find(self.choice, specs, clashes, self.like, self.places))
 
+    def _finds_other_zone(self) -> bool:
+        """For a history without --timezone. True if its periods have to be cut anew."""
+        if not (self.watch and self._saving and (by := self.by) and by.column and by.unit) or by.zone:
+            return False
+        head = self.pieces[0][0].head([by.column], whole=[by.column])[by.column]
+        spans = [period.profile.times for period in self.surveys[0].periods.values()]
+        zone, cut = periods.zone_shown(by, head, self.surveys[0].watched_sample.frame, spans)
+        self.by = by._replace(zone=zone)
+        return cut
+
+    def _beyond(self, plan: Plan, times: Sequence[Span]) -> dict[str, Summary]:
+        assert plan.by
+        (found,) = self._read(plan := replace(plan, by=plan.by._replace(without=times, lenient=True)))
+        return self._dataset(0, plan, found).periods
+
     def _head(self, i: int) -> dict[str, Cells]:
         if not self.pieces[i]:
-            check_rows(self.places[i], 0, filtered=self.choice.filters[i] is not None)
+            self._check_rows(i, 0)
         columns = [*self.choice.candidates, *self.choice.arranging]
         return self.pieces[i][0].head(columns, whole=list(filter(is_key_name, columns)))
 
@@ -129,7 +151,7 @@ class Loader:
 
     def _plan(self, specs: Specs, doubtful: Mapping[str, str] | None = None) -> Plan:
         """With `doubtful` it is the first, which does not know yet what those columns are."""
-        by, watched = self.choice.by, {}
+        by, watched = self.by, {}
         if self.watch:
             watched = {n: spec.watched_as for n, spec in (specs | self.flagged).items() if spec.watched_as}
             watched |= {by.column: "span"} if by and by.column and by.column not in watched else {}
@@ -176,9 +198,13 @@ class Loader:
         surveys = []
         for i, place in enumerate(self.places):
             found = survey(place, self.pieces[i], plan, self.runners[i], self.sizes)
-            check_rows(place, found.summary.rows if found else 0, filtered=self.choice.filters[i] is not None)
+            self._check_rows(i, found.summary.rows if found else 0)
             surveys += [found] if found else []
         return surveys
+
+    def _check_rows(self, i: int, rows: int) -> None:
+        if not (rows and self.like and self.choice.by):  # one row may be all that a period has
+            check_rows(self.places[i], rows, filtered=self.choice.filters[i] is not None)
 
     def _drawn(self, wanted: Collection[str], watched: bool) -> dict[str, list[Drawn]]:
         columns: dict[str, list[Drawn]] = {}
@@ -235,7 +261,7 @@ class Loader:
                 causes=[*mismatched, *(fact("column_ignored", n, reason=why) for n, why in reasons.items())],
             )
         self._finish(plan := replace(plan, blanks=self._partly_blank(plan)))
-        datasets = tuple(self._dataset(i, plan) for i in range(len(self.sources)))
+        datasets = tuple(self._dataset(i, plan, found) for i, found in enumerate(self.surveys))
         warnings = list(self.choice.warnings)
         for source, found in zip(self.sources, self.surveys, strict=True):
             warnings += [*source.warnings, *notices.reading_warnings(source.name, found, plan)]
@@ -246,10 +272,11 @@ class Loader:
             if self.group in plan.converted:  # no permutation of them can tell that
                 mismatched.append(Finding("new_labels.ids", (self.group,), drift=True, measure="labels"))
         left_out = tuple(fact(f"ignored.{why}", name) for name, why in reasons.items())
-        return Inputs(plan.schema, datasets, left_out, tuple(warnings), tuple(mismatched))
+        zone, beyond = self.by and self.by.zone, partial(self._beyond, plan)
+        return Inputs(plan.schema, datasets, left_out, tuple(warnings), tuple(mismatched), zone, beyond)
 
-    def _dataset(self, i: int, plan: Plan) -> Dataset:
-        found, name, by = self.surveys[i], self.sources[i].name, plan.by
+    def _dataset(self, i: int, plan: Plan, found: Survey) -> Dataset:
+        name, by = self.sources[i].name, plan.by
         specs = (self.like.specs if self.like else {}) | self.flagged | plan.specs
         summary = found.final_summary(plan).with_specs(specs)
         by_period = {n: own.with_specs(specs) for n, own in found.period_summaries(plan.schema).items()}

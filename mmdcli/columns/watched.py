@@ -12,7 +12,7 @@ from mmdcli.metrics.watched.kinds import KINDS
 from mmdcli.metrics.watched.times import with_gaps
 from mmdcli.metrics.watched.values import Measured, Values
 from mmdcli.stats.frame import Frame, Labels
-from mmdcli.stats.summary import Summary
+from mmdcli.stats.summary import DIGEST, Summary, Sums
 from mmdcli.stats.watch import EVERY_HASH, Watch
 
 
@@ -52,9 +52,9 @@ def _watched(summary: Summary, drawn: Frame, exact: Exact, kinds: Mapping[str, s
         if KINDS[kinds[name]].repeats:
             ties = agreements(labels[name], drawn, summary.sample)
             watched[name] = replace(watched[name], tallies={**watched[name].tallies, **ties})
-    return replace(
-        summary, profile=replace(summary.profile, watched=watched, copies=exact.copies, drawn=drawn)
-    )
+    sums = {**summary.profile.sums, **({DIGEST: Sums((), np.array([exact.digest]))} if exact.copies else {})}
+    profile = replace(summary.profile, watched=watched, copies=exact.copies, drawn=drawn, sums=sums)
+    return replace(summary, profile=profile)
 
 
 def _watch(kind: str, rows: int, exact: Exact, name: str, values: Values, measured: Measured) -> Watch:

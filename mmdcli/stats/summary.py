@@ -14,8 +14,10 @@ from mmdcli.stats.specs import ColumnSpec, Specs
 from mmdcli.stats.watch import Contents, Distinct, Watch
 
 PRESENT = "(present)"  # the one label of a stand-in
+DIGEST = "digest"  # among a period's sums: that of its rows' hashes
 MAX_PERIODS = 2_000  # in one input, and in a refset
 MAX_LABELS = 10_000  # counted by name in a column; rarer ones are pooled
+Span = tuple[float, float]  # a first and a last time, in seconds
 
 
 def sample_rows(schema: Schema) -> int:
@@ -29,6 +31,10 @@ class Sums(NamedTuple):
 
     columns: tuple[str, ...]
     values: Array
+
+
+def spanning(spans: Sequence[Span]) -> Span:
+    return float(np.min(spans)), float(np.max(spans))
 
 
 def added(a: Mapping[str, Sums], b: Mapping[str, Sums]) -> dict[str, Sums]:
@@ -51,6 +57,8 @@ class Profile:
     copies: Distinct | None = None  # of whole rows, ids and times included; only where there are periods
     contents: Contents | None = None  # a refset with periods has none
     sums: Mapping[str, Sums] = field(default_factory=dict)  # by metric
+    times: Span = (np.nan, np.nan)  # of a period: its first and last, on the periods' clock
+    stretches: tuple[Span, ...] = ()  # of those, if it came in pieces: there may be more rows between them
     covered: tuple[float, float] = (np.nan, np.nan)  # of a period: where in it the rows begin and end, 0 to 1
     specs: Mapping[str, ColumnSpec] = field(default_factory=dict)  # read them through `Summary.specs`
     drawn: Frame | None = None  # the watched columns of a few uniform rows, as written; never saved
@@ -78,6 +86,7 @@ class Profile:
             np.fmax(self.high, other.high),
             tuple(map(_added, self.labels, other.labels)),
             sums=added(self.sums, other.sums),
+            times=spanning([self.times, other.times]),
         )
 
 

@@ -30,6 +30,7 @@ class Exact:
     distinct: dict[str, Distinct]
     copies: Distinct | None  # of whole rows
     most: int
+    digest: int = 0  # the sum of the rows' hashes, cut to 32 bits each
 
     def merge(self, other: "Exact") -> "Exact":
         def both(a: Distinct, b: Distinct) -> Distinct:
@@ -40,6 +41,7 @@ class Exact:
             {name: both(values, other.distinct[name]) for name, values in self.distinct.items()},
             self.copies and other.copies and both(self.copies, other.copies),
             self.most,
+            self.digest + other.digest,
         )
 
 
@@ -74,7 +76,10 @@ class WatchedSample:
         counted = [name for name, kind in plan.watched.items() if KINDS[kind].repeats]
         hashed = [name for name in columns if name in counted or (plan.copies and name not in plan.converted)]
         hashes = {name: np.where(missing[name], np.uint64(0), value_hashes(columns[name])) for name in hashed}
-        whole_rows = row_hashes(frame, frame.schema.names, hashes) if plan.copies else None
+        whole_rows = None
+        if plan.copies:  # a row is the same however its times are stored
+            timed = {n: time_hashes(columns[n]) for n in hashed if plan.watched[n] in ("time", "span")}
+            whole_rows = row_hashes(frame, frame.schema.names, hashes | timed)
         pile = None
         if plan.contents:
             held = _content_hashes(plan, at_precision(frame, plan.specs), columns, missing, hashes)
@@ -89,6 +94,7 @@ class WatchedSample:
                 },
                 None if whole_rows is None else Distinct.of(whole_rows[rows]).thinned(most),
                 most,
+                0 if whole_rows is None else int((whole_rows[rows] >> np.uint64(32)).sum()),
             )
 
         by_period: dict[str | None, Exact] = {
