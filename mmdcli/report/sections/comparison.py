@@ -55,6 +55,8 @@ def overruled(result: Comparison) -> str:
 
 
 def figures(result: Comparison) -> str:
+    if not result.rows.current:
+        return "no rows to test"
     level = f" (alpha = {result.alpha:g})" * (result.rule in ("p_value", "tolerance"))
     p = f"p = {text.p_value(result.p_value)}{level}, "
     copying = ", no copying found" if result.copying and not result.copying.found else ""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from mmdcli.facts import Fact
 from mmdcli.report.facts import hidden, spelled
 from mmdcli.report.sentences import (
+    batches,
     checks,
     findings,
     gate,
@@ -31,6 +32,7 @@ from mmdcli.report.sentences.templates import Words, fill
 SENTENCES: dict[str, Words] = {
     kind: words
     for topic in (
+        batches,
         checks,
         findings,
         gate,

@@ -151,22 +151,6 @@ def _rhythm(period: str | None) -> str:
     return " at this hour" if len(period) == 13 else " at this time of year"
 
 
-def _periods(names: list[str]) -> str:
-    return period_title(names[0]) + (f" to {period_title(names[-1])}" if names[1:] else "")
-
-
-def _seen(fact: Fact) -> str:
-    names, last = fact.figures["periods"], period_title(fact.figures["last"])
-    which = "these periods" if names[1:] else "this period"
-    return f"{_periods(names)}: the baseline has {which} already; its newest is {last}"
-
-
-def _outside(fact: Fact) -> str:
-    mostly = f", mostly in {text.label(fact.examples['mostly'])}" if fact.examples else ""
-    share, periods = text.percent(fact.figures["share"]), _periods(fact.figures["periods"])
-    return f"{share} of rows have times outside {periods}{mostly}"
-
-
 def _blind(fact: Fact) -> str:
     names = ", ".join(fact.columns[:5]) + (f" and {len(fact.columns) - 5:,} more" if fact.columns[5:] else "")
     return (
@@ -179,13 +163,6 @@ SENTENCES: dict[str, Words] = {
     ".band": band,
     ".reading": compared,
     "band.title": lambda fact: _subject(fact) + _words(fact)[0],
-    "stale.seen": _seen,
-    "stale.twin": lambda fact: (
-        f"the rows have the very same values as those of {period_title(fact.figures['twin'])}"
-    ),
-    "stale.outside": "most rows are dated {dated}, but the baseline runs from {first} to {last}",
-    "times.outside": _outside,
-    "times.undated": "{share:percent} of rows have no usable time (usually {usual:percent})",
     "gate.within": "every measure is within its expected range",
     "gate.learning": "too early to judge",
     "gate.blind": _blind,
