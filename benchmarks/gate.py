@@ -46,7 +46,7 @@ def forecasting(feed, history):
         inputs, batch = sides.inputs, sides.inputs.datasets[1].summary
         unused, given = (
             Evidence(1.0, *np.ones((2, len(inputs.schema.names)))),
-            (*inputs.mismatches, *sides.stale),
+            inputs.mismatches,
         )
         verdict = decide(sides.baseline, batch, unused, sides.forecast, given, Thresholds())
         first = [finding for finding in verdict.alerts if not finding.echo][:3]

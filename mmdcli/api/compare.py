@@ -11,7 +11,7 @@ from mmdcli.api.questions import questions_on
 from mmdcli.api.reading import load, open_runner
 from mmdcli.api.rules import check_rules, match_rows
 from mmdcli.api.timeline import follow, period_tests, sharing_alpha
-from mmdcli.errors import InputError
+from mmdcli.errors import InputError, NoRowsError
 from mmdcli.explain.cautions import empty_columns, too_few, unscaled
 from mmdcli.explain.explanation import explain
 from mmdcli.facts import Draft, draft
@@ -46,7 +46,7 @@ def compare(baseline: Any, current: Any, **options: Any) -> Comparison:
     """
     if resolve("test", options).update:
         from mmdcli.api.changing import rewrite
-        from mmdcli.api.gate import file_to_update
+        from mmdcli.api.recording import file_to_update
 
         return rewrite(
             file_to_update(baseline), lambda old: _judge(old, baseline, current, options), [current]
@@ -78,16 +78,23 @@ def _judge(
         if saved:
             from mmdcli.api.against import open_against
 
-            sides = open_against(saved, baseline, current, settings, runner)
+            try:
+                sides = open_against(saved, baseline, current, settings, runner)
+            except NoRowsError as error:
+                if not saved.history or settings.same_within:
+                    raise
+                from mmdcli.api.empty import judge_empty
+
+                changed, result = judge_empty(saved, baseline, error, settings)
+                return changed, worded(result, settings.hide_rows)
         else:
             inputs = load([baseline, current], settings, runner)
             sides = Opened(inputs, inputs.datasets[0].summary, settings)
-        verdict, result = _compared(sides, settings, runner)
-    changed = None
-    if sides.visit:
-        from mmdcli.api.gate import concluded
+        changed, (verdict, result) = None, _compared(sides, settings, runner)
+        if sides.batch:
+            from mmdcli.api.recording import concluded
 
-        changed, result = concluded(result, verdict, sides.visit, sides.inputs, (baseline, current), settings)
+            changed, result = concluded(result, verdict.alerts, sides.batch, (baseline, current), settings)
     return changed, worded(result, settings.hide_rows, sides.baseline.time_columns)
 
 
@@ -108,7 +115,7 @@ def _compared(sides: Opened, settings: Settings, runner: Runner) -> tuple[Verdic
     evidence, thresholds = sharing_alpha(evidence, tests), settings.pick(Thresholds).with_margin()
 
     schema = (replace(mismatch, rule="schema") for mismatch in inputs.mismatches)
-    given = [*schema, *rule_findings(checks), *sides.stale]
+    given = [*schema, *rule_findings(checks)]
     verdict = decide(before, new.summary, evidence, sides.forecast, given, thresholds, sides.decisions)
     followed = follow(before, new, verdict, tests, history, sides.forecast, settings)
     explanation = explain(

@@ -90,7 +90,7 @@ def test_a_fault_alerts_and_is_named(edit, kind, words):
     result = judge(saved(), edit(WEEKLY.day(TUESDAY)))
     assert result.drift
     causes = [(found.kind, found.message) for found in alerts(result) if not found.echo]
-    assert len(causes) <= 1 + (kind == "times") and causes[0][0] == kind and words in result.reason, causes
+    assert len(causes) == 1 and causes[0][0] == kind and words in result.reason, causes
 
 
 def test_a_sentinel_alerts_in_a_skewed_column_that_was_never_negative():

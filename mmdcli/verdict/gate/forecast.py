@@ -1,6 +1,6 @@
 """Judge a batch's periods by what the history forecasts for each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from mmdcli.stats.frame import Array
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.summary import Summary, Sums, pooled_sample
 from mmdcli.verdict.gate.alerts import PARTIAL, ForecastJudge, Held
-from mmdcli.verdict.gate.batch import BatchPeriod, batch_periods
+from mmdcli.verdict.gate.batch import BatchPeriod
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.moments import Moment, moment_of, undated
 from mmdcli.verdict.gate.replay import Course, Replay, course_of, lately, with_hindsight
@@ -52,15 +52,16 @@ class Forecast:
 def forecast(
     history: History,
     batch: Summary,
-    periods: Mapping[str, Summary],
+    periods: Sequence[BatchPeriod],
     sensitivity: float,
     every_row: EveryRow | None = None,
+    timing: Sequence[Finding] = (),
 ) -> Forecast:
     """With the batch's columns, and from the periods before its own where there are enough.
 
     A batch of one period is measured on its sample, which is large. Several have to share that.
     """
-    (parts, timing), schema = batch_periods(batch, periods, history), batch.schema
+    parts, schema = periods or [BatchPeriod(None, batch)], batch.schema
     names, first = list(history.periods), parts[0].name
     before = sum(name < first for name in names) if first else len(names)
     everything = course_of(history, schema)
@@ -114,7 +115,7 @@ def _readings(
 ) -> Readings:
     unknown = (ROWS, STARTS, ENDS) if period.partial else (STARTS, ENDS) if period.straddles else ()
     times, bounds = (
-        span(period.core or period.summary, history.by),
+        span(period.summary, history.by),
         history.calendar.bounds(period.name or ""),
     )
     return meter.read(covering(period.summary, times, bounds), earlier, sums).where(

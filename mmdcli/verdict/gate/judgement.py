@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmdcli.facts import fact
-from mmdcli.findings import JOINT, ROWS, Finding
+from mmdcli.findings import JOINT, ROWS, TIMES, Finding
 from mmdcli.metrics.readings import Measure
 from mmdcli.metrics.table import kind_of
 from mmdcli.results.comparison import FamilyResult
@@ -60,6 +60,8 @@ def _findings(judged: JudgedPeriod, made: Forecast) -> list[Finding]:
             one for one in findings if one.subjects == (ROWS,) and (one.observed or 0) > (one.expected or 0)
         ]
         findings = [replace(one, drift=False) if one in many else one for one in findings]
+    if any(one.drift and one.kind in ("times.outside", "times.undated") for one in made.timing):
+        findings = [replace(one, rests_on=(TIMES,)) if not one.columns else one for one in findings]
     if judged.twin and all(one.kind != "stale.seen" for one in made.timing):
         findings.insert(0, Finding("stale.twin", figures={"twin": judged.twin}, drift=True))
     return findings
