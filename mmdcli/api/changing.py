@@ -3,11 +3,13 @@
 import random
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from mmdcli.api import places
-from mmdcli.api.refset import Refset, load_refset
+from mmdcli.api.refset import Refset, as_refset, load_refset
 from mmdcli.api.sides import is_pipe
+from mmdcli.errors import InputError
 from mmdcli.files import ChangedError
 
 T = TypeVar("T")
@@ -28,6 +30,13 @@ def change_refset(
         return new, new or old
 
     return rewrite(path, step, attempts=attempts)
+
+
+def existing(path: places.Place) -> Refset | None:
+    """None if there is none to open."""
+    with suppress(InputError):
+        return as_refset(path)
+    return None
 
 
 def rewrite(

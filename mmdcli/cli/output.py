@@ -98,7 +98,7 @@ def check_target(path: str, inputs: Sequence[str]) -> None:
         raise InputError(f"cannot write {path}: it is a folder; name a file in it")
     if not os.path.isdir(folder):
         raise InputError(f"cannot write {path}: there is no folder {folder}; create it first")
-    if any(_reads(source, path) for source in inputs):
+    if any(reads(source, path) for source in inputs):
         raise InputError(f"cannot write {path}: it is one of the inputs; choose another name")
     check_writable(path)
     is_device = os.path.exists(path) and not os.path.isfile(path)
@@ -114,16 +114,22 @@ def check_baseline_target(path: str, inputs: Sequence[str]) -> None:
         raise InputError(f"cannot write {path}: a saved baseline is not a table; end its name in .refset")
 
 
-def _reads(source: str, path: str) -> bool:
+def reads(source: str, path: str) -> bool:
+    """Whether the input `source` is the file at `path`, or takes it in."""
     if not os.path.isfile(path):
-        return False
+        return not os.path.exists(path) and os.path.realpath(source) == os.path.realpath(path)
+    if os.path.isdir(source):  # of all outputs only JSON passes for a table, and only if there is no other
+        is_inside = Path(path).resolve().is_relative_to(Path(source).resolve()) and _suffix(path) == "json"
+        return is_inside and not any(
+            file.suffix.lower() in TABLE_SUFFIXES for file in Path(source).rglob("*")
+        )
     if source == "-":
         return os.path.samestat(os.fstat(0), os.stat(path))
     if os.path.exists(source):
         return os.path.samefile(source, path)
     if fnmatch(os.path.abspath(path), os.path.abspath(source)):
         return True
-    return "#" in source and _reads(source.rpartition("#")[0], path)  # a sheet or a table of that file
+    return "#" in source and reads(source.rpartition("#")[0], path)  # a sheet or a table of that file
 
 
 def _check_plot(path: str, inputs: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import mmdcli
 from mmdcli.cli.command import command
 from mmdcli.cli.output import Destination, check_baseline_target
+from mmdcli.errors import InputError
 
 GATE = "A saved baseline that was built with --by."
 SUBJECTS = (
@@ -24,12 +25,16 @@ def build(job: Destination, *data: str) -> None:
 
     With --by it also learns how far each column usually moves. The file holds a sample of real rows.
     """
+    from mmdcli.api.changing import existing
     from mmdcli.api.places import writing
 
     path = job.flags.save_to or ""
     check_baseline_target(path, data)
     with writing(path) as write:
+        old = None if job.flags.force else existing(path)
+        _check_nothing_is_lost(path, old, None)
         refset = mmdcli.build_refset(*data, **job.options)
+        _check_nothing_is_lost(path, old, refset)
         description = refset.describe()
         write(refset.to_bytes())
     job.deliver(description)
@@ -88,6 +93,21 @@ def accept(job: Destination, file: str, columns: str) -> None:
     learnt from now on, and one that it lacked is dropped.
     """
     _change(job, file, lambda old: mmdcli.accept_refset(old, columns, **job.options))
+
+
+def _check_nothing_is_lost(path: str, old: "mmdcli.Refset | None", new: "mmdcli.Refset | None") -> None:
+    """A gate's log is known to be lost before the `new` baseline is built, and its periods after that."""
+    from mmdcli.api.places import shown
+
+    if old is None or old.history is None:
+        return
+    kept = (new.history.periods if new.history else {}) if new else old.history.periods
+    lost = "a log of batches and decisions" if old.log.entries or old.log.receipt else None
+    if lost or old.history.periods.keys() - kept.keys():
+        raise InputError(
+            f"{shown(path)} holds {lost or 'periods that the new data lacks'}; add to it with "
+            "`mmdcli refset update`, choose another name, or replace it with --force"
+        )
 
 
 def _change(

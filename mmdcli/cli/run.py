@@ -2,6 +2,7 @@
 
 import os
 import traceback
+from itertools import product
 from typing import Any
 
 from mmdcli.cli.command import CommandOutput, command
@@ -10,7 +11,7 @@ from mmdcli.cli.flags import FLAGS
 from mmdcli.cli.job import carry_out, has_limits, record_failure
 from mmdcli.cli.jobs_file import JobTable, reaches_jobs, read_jobs
 from mmdcli.cli.messages import message_for
-from mmdcli.cli.output import Destination, check_outputs
+from mmdcli.cli.output import Destination, check_outputs, reads
 from mmdcli.cli.streams import say
 from mmdcli.cli.test import test
 from mmdcli.errors import InputError
@@ -32,8 +33,9 @@ def run(job: Destination, *names: str) -> CommandOutput:
     flags = {name: value for name, value in job.given.items() if reaches_jobs(name)}
     flags |= {"quiet": True} if job.flags.quiet else {}
     tables = read_jobs(names, job.given)
-    check_outputs("run", [path for table in tables for path in table.inputs], job.flags)
-    _check_targets(tables, job)
+    every_job = read_jobs((), job.given)
+    check_outputs("run", [path for table in every_job for path in table.inputs], job.flags)
+    _check_targets(tables, every_job, job)
     job.before_printing()  # each job shows its own progress
     jobs = tuple(_run_one(table, flags) for table in tables)
     result = Run(
@@ -71,7 +73,7 @@ def _run_one(table: JobTable, flags: dict[str, Any]) -> JobResult:
     return JobResult(table.name, outcome.value, not alert, result.drift, result=result, labels=labels)
 
 
-def _check_targets(tables: list[JobTable], job: Destination) -> None:
+def _check_targets(tables: list[JobTable], every_job: list[JobTable], job: Destination) -> None:
     if "job" in dict(job.flags.label):
         raise InputError("run sets the label job to each job's name; give --label another name")
     paths = [*job.flags.output, *(path for table in tables for path in table.files_written)]
@@ -79,3 +81,9 @@ def _check_targets(tables: list[JobTable], job: Destination) -> None:
     for path, target in zip(paths, real, strict=True):
         if real.count(target) > 1:
             raise InputError(f"{path} would be written more than once; give each job a file of its own")
+    for writer, reader in product(tables, every_job):
+        for path, source in product(writer.files_written, reader.inputs):
+            if writer.name != reader.name and reads(source, path):  # with its own inputs, it fails alone
+                raise InputError(
+                    f"job {writer.name} would write {path}, an input of job {reader.name}; rename one"
+                )

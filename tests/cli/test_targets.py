@@ -88,3 +88,27 @@ def test_nor_is_it_replaced_from_python():
     Path("f.refset").touch(0o444)
     with pytest.raises(mmdcli.InputError, match="read-only"):
         mmdcli.build_refset("today.csv", columns="distance").save("f.refset")
+
+
+@pytest.mark.parametrize("use", ["refset update g.refset today.csv", "refset mute g.refset distance"])
+def test_a_build_replaces_a_gate_in_use_only_with_force(cli, sample_data, use):
+    build = f"refset build {sample_data}/flights_history.parquet --by time_hour:day --size 4 -q -o g.refset"
+    assert [cli(line).code for line in (build, build, use)] == [0, 0, 0]
+    saved, refused = Path("g.refset").read_bytes(), cli(build)
+    assert refused.code == 2 and "--force" in refused.err and Path("g.refset").read_bytes() == saved
+    assert cli(f"{build} --force").code == 0 and Path("g.refset").read_bytes() != saved
+
+
+@pytest.mark.parametrize("source", ["data/rows.json", "data", "data/*.json"])
+@pytest.mark.parametrize("jobs", ["", "a"])
+def test_no_job_writes_the_input_of_another(cli, source, jobs):
+    Path("data").mkdir()
+    Path("data/rows.json").write_text(rows := '{"x": 1}\n{"x": 2}\n')
+    Path("mmdcli.toml").write_text(
+        '[jobs.a]\nbaseline = "today.csv"\ncurrent = "today.csv"\noutput = "data/rows.json"\n'
+        f'[jobs.b]\nbaseline = "{source}"\ncurrent = "today.csv"\n'
+    )
+    ran = cli(f"run {jobs}")
+    assert ran.code == 2 and "an input of job b" in ran.err
+    assert cli(f"test {source} {source} -o data/rows.json").code == 2
+    assert Path("data/rows.json").read_text() == rows
