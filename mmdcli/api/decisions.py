@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from mmdcli.api.refset import Refset, load_refset
-from mmdcli.api.reshaping import held_columns, history_of, reshaped, with_history
+from mmdcli.api.reshaping import held_columns, reshaped, with_history
+from mmdcli.api.sides import history_of
 from mmdcli.errors import InputError
 from mmdcli.findings import OWN_SUBJECTS, STALE
 from mmdcli.options import resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.options.values import NAMES
-from mmdcli.refset import learning
+from mmdcli.refset import acceptance
 from mmdcli.refset.log import Entry, Mute
 from mmdcli.sources import names
 
@@ -44,7 +45,7 @@ def accept_refset(
     A column that the latest batch added is learnt from the next one on, and one that it lacked is dropped.
     """
     old, settings = opened(refset), resolve("accept", options)
-    receipt, history = old.log.receipt, history_of(old)
+    receipt, history = old.log.receipt if old.log.receipt and old.log.receipt.read else None, history_of(old)
     added, absent = (receipt.added, receipt.absent) if receipt else ((), ())
     subjects = subjects_named("refset accept", columns, old, (*added, *absent))
     unread = {*held_columns(history)} - {*receipt.read, *absent} if receipt else ()
@@ -64,7 +65,9 @@ def accept_refset(
 def accepting(saved: Refset, subjects: tuple[str, ...], reason: str | None) -> Refset:
     if STALE in subjects:
         raise InputError("a stale export has no level to accept; silence it with `mmdcli refset mute`")
-    history = learning.accept(history_of(saved), subjects, saved.log.alerted(_latest(saved)))
+    history = acceptance.accept(
+        history_of(saved), _latest(saved), subjects, saved.log.alerted(_latest(saved))
+    )
     log = saved.log.unmuting(subjects).noting(Entry("accept", _latest(saved), subjects, reason or ""))
     return replace(saved, content=history, log=log)
 
@@ -89,4 +92,6 @@ def subjects_named(flag: str, given: Any, saved: Refset, others: Iterable[str]) 
 
 
 def _latest(saved: Refset) -> str:
-    return next(reversed(history_of(saved).periods))
+    """The newest period, unless that is the few hours by which the last batch ran on into it."""
+    *_, before, newest = history_of(saved).periods
+    return before if saved.log.receipt and saved.log.receipt.periods[-1:] == (before,) else newest

@@ -13,9 +13,9 @@ from mmdcli.results.comparison import Band
 from mmdcli.verdict.excuses import Decisions
 
 if TYPE_CHECKING:  # a test of two tables never imports the modules for refsets
+    from mmdcli.api.gate import PlacedBatch
     from mmdcli.api.reading import Loaded
     from mmdcli.api.refset import Refset
-    from mmdcli.api.visit import Visit
     from mmdcli.methods.base import SavedFit
     from mmdcli.options import Settings
     from mmdcli.refset.history import History
@@ -32,9 +32,8 @@ class Opened:
     fit: SavedFit | None = None
     history: History | None = None  # if it decides
     forecast: Forecast | None = None
-    visit: Visit | None = None
+    batch: PlacedBatch | None = None  # at a gate
     warnings: tuple[Fact, ...] = ()
-    stale: tuple[Finding, ...] = ()
     decisions: Decisions = field(default_factory=Decisions)
 
     def bands(self, findings: Sequence[Finding]) -> tuple[Draft[Band], ...]:

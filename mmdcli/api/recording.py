@@ -1,98 +1,151 @@
-"""`test --update`: put a judged batch into its baseline, and say how to mute or accept its alerts."""
+"""Put a batch into its baseline: after its verdict under `test --update`, or without one."""
 
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
+from mmdcli.api import places
+from mmdcli.api.gate import PlacedBatch, commands, options_digest
 from mmdcli.api.reading import Loaded
-from mmdcli.api.refset import Refset
-from mmdcli.api.reshaping import changed_columns, history_of, with_history
-from mmdcli.api.visit import Visit, options_digest
+from mmdcli.api.refset import Refset, muted_now
+from mmdcli.api.reshaping import changed_columns, with_history
+from mmdcli.api.sides import every_row, history_of, is_pipe
 from mmdcli.errors import InputError
-from mmdcli.facts import Draft, draft, fact
-from mmdcli.findings import STALE, Finding
+from mmdcli.facts import Draft, fact
+from mmdcli.findings import OWN_SUBJECTS, STALE, Finding
 from mmdcli.options import Settings
-from mmdcli.refset import learning
-from mmdcli.refset.history import History
-from mmdcli.refset.log import Entry, Log, Receipt
-from mmdcli.refset.periods import fingerprint
+from mmdcli.refset.acceptance import mark_for
+from mmdcli.refset.arrivals import Arrival, with_arrivals
+from mmdcli.refset.log import Entry, Log, Mute, Receipt
+from mmdcli.refset.periods import fingerprint, row_hashes
 from mmdcli.report.sentences import sentence
 from mmdcli.report.text import shorten
-from mmdcli.results.comparison import SuggestedCommand
+from mmdcli.results.comparison import Comparison
 from mmdcli.verdict.causes import subjects_of
 
 LONGEST_REASON = 300  # characters, in the log
-UNRECORDED = ("stale.seen", "stale.outside")
-NO_LEVEL = ("stale", "rule", "key", "times.outside", "times.undated")  # such alerts cannot be accepted
-MUTED_PERIODS = 3  # in the command that an alert suggests
+REMEMBERED_BATCHES = 14  # whose late rows set the usual share
 
 
-def recorded(
-    visit: Visit, inputs: Loaded, alerts: Sequence[Finding], settings: Settings
-) -> tuple[Refset | None, tuple[str, ...]]:
-    """The baseline to write, if it has changed, and the periods under which it holds the batch."""
-    saved, old = visit.saved, history_of(visit.saved)
-    if visit.again:
-        return None, visit.replaces
-    if not visit.periods and not alerts:
-        raise InputError(
-            f"{visit.batch.name} shows no drift, but cannot be recorded, as the baseline's periods go by "
-            f"{old.by} and no row has such a time; add that column, or drop --update"
-        )
-    stale = any(alert.kind in UNRECORDED for alert in alerts) or visit.stale
-    spoils = alerts and not {*visit.replaces} <= old.ledger.excluded.keys()  # a good period stays
-    name = os.path.basename(visit.batch.name)
-    log = _noting(saved.log, next(iter(visit.periods), name), alerts, settings)
-    only_noted = replace(saved, log=log) if alerts else None, ()
-    if stale or spoils or not visit.periods:
-        return only_noted
-
-    summary, (added, absent) = visit.batch.summary, changed_columns(old, inputs.mismatches)
-    unread = [name for name in old.schema.names if name not in summary.schema.kinds]
-    own = {name: [a for a in alerts if a.period in (None, name)] for name in visit.periods}
-    marks = {name: learning.mark_for(subjects_of(own[name]), [*visit.muted, *unread]) for name in own}
-    earlier = visit.history
-    history = learning.record(earlier, visit.periods, marks, settings.keep)
-    if not (names := _held_as(history, earlier)):  # it has these rows, or they are older than all it keeps
-        return only_noted
-    log = saved.log.spending(visit.mutes, [name for name in names if name not in old.periods], visit.now)
-    for period, found in zip(names if old.by == "file" else own, own.values(), strict=False):
-        log = _noting(log, period, found, settings)
-    read = (*summary.schema.names, *summary.profile.watched)
-    statistical = all(alert.topic not in ("rule", "key") for alert in alerts)
-    receipt = Receipt(
-        *(name, fingerprint(summary), learning.row_hashes(summary), names, visit.now),
-        *(read, added, absent, subjects_of(alerts), options_digest(settings) if statistical else ""),
+def record(
+    saved: Refset,
+    inputs: Loaded,
+    arrived: Sequence[Arrival],
+    alerted: Mapping[str, Collection[str]],
+    mutes: Collection[Mute],
+    settings: Settings,
+) -> Refset:
+    """The one way in. What `alerted` in a period, is muted or was not read teaches nothing."""
+    old, taken = history_of(saved), {one.name: one for one in arrived if one.taken}
+    unread = [name for name in old.schema.names if name not in inputs.schema.kinds]
+    quiet = [*(subject for mute in mutes for subject in mute.subjects), *unread]
+    marks = {}
+    for name, one in taken.items():
+        earlier = old.ledger.excluded.get(name, ()) if one.kept else ()
+        spoilt = earlier is None and one.news == "late"  # rows that go on finish a period, and these do not
+        marks[name] = None if spoilt else mark_for(alerted.get(name, ()), [*(earlier or ()), *quiet])
+    whole = {
+        name: one.renamed or name
+        for name, one in taken.items()
+        if one.taken is one.rows and not (one.kept or unread)
+    }
+    exact, in_order = every_row(inputs.datasets[-1], whole), "file" not in (settings.by, old.by)
+    history = with_arrivals(old, arrived, marks, settings.keep, exact, in_order)
+    log = saved.log.spending(
+        mutes, [name for name in history.periods if name not in old.periods], time.time()
     )
-    options = saved.options | ({"keep": settings.keep} if settings.keep else {})
-    return with_history(saved, history, log=replace(log, receipt=receipt), options=options), names
+    return replace(saved, content=history, log=replace(log, receipt=None) if taken else log)
 
 
-def commands(
-    visit: Visit, inputs: Loaded, alerts: Sequence[Finding], file: str, batch: str | None, held: bool
-) -> tuple[Draft[SuggestedCommand], ...]:
-    """`batch` is its name, if it can be read again. `held`: the baseline has recorded it."""
-    renames = [alert.columns for alert in alerts if alert.kind == "schema.renamed"]
-    others = [a for a in alerts if a.topic != "schema" or all(a.columns[0] not in pair for pair in renames)]
-    levels = subjects_of([alert for alert in others if not {alert.kind, alert.topic} & {*NO_LEVEL}])
-    added, absent = changed_columns(history_of(visit.saved), inputs.mismatches)
-    unknown = () if held else added
-    if not renames and len(added) == len(absent) == 1 and added != absent and {*added} <= {*levels}:
-        renames = [(*absent, *added)]  # nothing shows that they are one column, but they may be
-    lines = {"rename": fact("command.rename", file=file, pairs=renames)} if renames else {}
-    if levels and (held or batch) and not any(STALE in alert.subjects for alert in alerts):
-        lines["accept"] = fact("command.accept", *levels, file=file, batch=None if held else batch)
-    if subjects := [subject for subject in subjects_of(others) if subject not in unknown]:
-        lines["mute"] = fact("command.mute", *subjects, file=file, periods=MUTED_PERIODS)
-    return tuple(draft(SuggestedCommand, action=action, line=line) for action, line in lines.items())
+def file_to_update(baseline: Any) -> places.Place:
+    if not (isinstance(baseline, str | os.PathLike) and places.names_refset(baseline)):
+        raise InputError(
+            "--update records the batch in a saved baseline, so the first input must be such a file; "
+            "make one with `mmdcli refset build --by`"
+        )
+    return baseline
 
 
-def _held_as(history: History, earlier: History) -> tuple[str, ...]:
-    return tuple(name for name in history.periods if history.sources[name] != earlier.sources.get(name))
+def concluded(
+    result: Draft[Comparison],
+    alerts: Sequence[Finding],
+    batch: PlacedBatch,
+    given: tuple[Any, Any],
+    settings: Settings,
+) -> tuple[Refset | None, Draft[Comparison]]:
+    """The baseline to write, if any, and the result. `given` are the two inputs as the caller gave them."""
+    fields, changed, periods = dict(result.fields), None, batch.retry.periods if batch.retry else ()
+    fields["muted"] = muted_now(batch.mutes)
+    fields["warnings"] += tuple(fact("muted", *m.subjects, left=m.left, reason=m.reason) for m in batch.mutes)
+    if settings.update and not batch.retry:
+        changed, periods = _record_judged(batch, alerts, settings)
+        fields["warnings"] += (fact("not_recorded"),) * (not periods)
+    file, table = (isinstance(side, str | os.PathLike) and not is_pipe(side) for side in given)
+    if file:
+        placed = batch.placement.own or not history_of(batch.saved).calendar.unit
+        name = batch.inputs.datasets[-1].name if table and placed else None
+        fields["commands"] = commands(batch, alerts, places.shown(given[0]), name, bool(periods))
+    return changed, replace(result, fields=fields | {"recorded": periods})
 
 
-def _noting(log: Log, period: str, alerts: Sequence[Finding], settings: Settings) -> Log:
+def noting(log: Log, period: str, alerts: Sequence[Finding], settings: Settings) -> Log:
     if not alerts:
         return log
     reason = shorten(sentence(alerts[0], settings.hide_rows), LONGEST_REASON)
     return log.noting(Entry("alert", period, subjects_of(alerts), reason))
+
+
+def _record_judged(
+    batch: PlacedBatch, alerts: Sequence[Finding], settings: Settings
+) -> tuple[Refset | None, tuple[str, ...]]:
+    """The baseline to write, if it has changed, and the periods under which it holds the batch."""
+    saved, placement, old = batch.saved, batch.placement, history_of(batch.saved)
+    table = batch.inputs.datasets[-1]
+    if not (placement.own or placement.findings or alerts):
+        raise InputError(
+            f"{table.name} shows no drift, but cannot be recorded, as the baseline's periods go by "
+            f"{old.by} and no row has such a time; add that column, or drop --update"
+        )
+    parts = placement.judged if old.calendar.unit else ()
+    found = {part.name or "": [a for a in alerts if a.period in (None, part.name)] for part in parts}
+    found = found or {one.name: list(alerts) for one in placement.own}
+
+    def spoils(one: Arrival) -> bool:
+        """A good period is not given up for a bad version of it."""
+        is_good = one.name not in old.ledger.excluded
+        return is_good and one.news in ("cells", "other") and bool(found.get(one.name, alerts))
+
+    arrived = [one for one in (*placement.own, *placement.others) if not spoils(one)]
+    columns = [subject for subject in subjects_of(alerts) if subject not in OWN_SUBJECTS]
+    # A period that is unfinished, or has only strays, teaches as little as a stale one.
+    alerted = {one.name: [STALE] if one.news == "period" else columns for one in arrived}
+    alerted |= {name: list(subjects_of(own)) for name, own in found.items()}
+    alerted |= {part.name or "": [STALE] for part in parts if part.partial}
+    new = record(saved, batch.inputs, arrived, alerted, batch.mutes, settings)
+    if not (
+        names := tuple(one.name for one in arrived if one.name in found.keys() & history_of(new).periods)
+    ):
+        period = placement.judged[0].name or os.path.basename(table.name)
+        return replace(saved, log=noting(saved.log, period, alerts, settings)) if alerts else None, ()
+    log = replace(new.log, late=(*new.log.late, placement.late)[-REMEMBERED_BATCHES:])
+    for name, own in found.items():
+        log = noting(log, name, own, settings)
+    log = replace(log, receipt=_receipt(batch, names, alerts, settings))
+    options = saved.options | ({"keep": settings.keep} if settings.keep else {})
+    return with_history(new, history_of(new), log=log, options=options), names
+
+
+def _receipt(
+    batch: PlacedBatch, periods: tuple[str, ...], alerts: Sequence[Finding], settings: Settings
+) -> Receipt:
+    table = batch.inputs.datasets[-1]
+    rows, statistical = table.summary, all(alert.topic not in ("rule", "key") for alert in alerts)
+    return Receipt(
+        *(os.path.basename(table.name), fingerprint(rows), row_hashes(rows), periods, time.time()),
+        (*rows.schema.names, *rows.profile.watched),
+        *changed_columns(history_of(batch.saved), batch.inputs.mismatches),
+        subjects_of(alerts),
+        options_digest(settings) if statistical else "",
+    )

@@ -1,16 +1,15 @@
 """Build, open and describe a saved baseline."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from mmdcli.api import places
-from mmdcli.api.logbook import logbook
-from mmdcli.api.periods import every_row, undated_share
 from mmdcli.api.reading import load, open_runner
 from mmdcli.api.rules import rules_to_save, suggest_rules
-from mmdcli.api.sides import READING
+from mmdcli.api.sides import READING, every_row
 from mmdcli.errors import InputError
 from mmdcli.explain.saved import saved_columns
 from mmdcli.facts import draft
@@ -20,10 +19,12 @@ from mmdcli.options.keywords import takes_options
 from mmdcli.refset import storage
 from mmdcli.refset.fit import fitted
 from mmdcli.refset.history import History, learn
+from mmdcli.refset.log import Mute
 from mmdcli.refset.saved import Saved
 from mmdcli.report.results import worded
 from mmdcli.report.sentences import sentences
-from mmdcli.results.refset import RefsetDescription
+from mmdcli.results.base import Muted
+from mmdcli.results.refset import LogEntry, RefsetDescription
 from mmdcli.stats.reference.fit import PointOptions
 from mmdcli.stats.summary import Summary
 from mmdcli.verdict.decide import watched_columns
@@ -71,6 +72,7 @@ class Refset(Saved):
         if history is None and "sensitivity" in settings.given:
             raise InputError("--sensitivity applies to learnt limits; build the baseline with --by")
         gate = history and review(history, settings.sensitivity)
+        zone = {"timezone": history.zone} if history and history.zone else {}
         result = draft(
             RefsetDescription,
             format_version=self.version,
@@ -95,11 +97,12 @@ class Refset(Saved):
             warnings=self.notes + self.cautions + (history.warnings if history else ()),
             ignored=self.ignored,
             watched=watched_columns(summary),
-            **logbook(self),
+            muted=muted_now(self.mutes()),
+            log=tuple(LogEntry(*entry) for entry in self.log.entries),
             rules=self.rules.rule,
             keys=self.rules.key,
             suggested_rules=self.suggestions,
-            settings=self.options | self.fit_options | repeatable("show", settings),
+            settings=self.options | zone | self.fit_options | repeatable("show", settings),
         )
         return worded(result)
 
@@ -135,8 +138,9 @@ def build_refset(*data: Any, **options: Any) -> Refset:
         )
         content: Summary | History = table.summary
         if by is not None:
+            undated = 1 - sum(period.rows for period in table.periods.values()) / table.rows
             content = learn(
-                by, table.periods, settings.keep, settings.seed, every_row(table), undated_share(table)
+                by, table.periods, settings.keep, settings.seed, every_row(table), undated, inputs.zone
             )
         refset = fitted(make, content, points)
     _check_groups(refset.summary, settings)  # its size limit may have thinned the sample
@@ -159,6 +163,10 @@ def as_refset(data: Any) -> Refset | None:
 
 def _names_refset(data: Any) -> bool:
     return isinstance(data, str | os.PathLike) and places.names_refset(data)
+
+
+def muted_now(mutes: Iterable[Mute]) -> tuple[Muted, ...]:
+    return tuple(Muted(mute.subjects, mute.left, mute.reason) for mute in mutes)
 
 
 def check_tables(data: tuple[Any, ...], command: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mmdcli.api.sides import is_pipe, load_like
+from mmdcli.api.sides import history_of, is_pipe, load_like
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact
 from mmdcli.options import Settings, resolve
@@ -21,15 +21,6 @@ from mmdcli.stats.reference.fit import PointOptions
 from mmdcli.stats.rules import Rules
 
 LISTS_OF_NAMES = ("columns", "exclude", "categorical")  # among the saved options
-
-
-def history_of(saved: Saved) -> History:
-    if saved.history is None:
-        raise InputError(
-            "this baseline was built without --by, so it has no periods to add to; "
-            "build it again with --by COLUMN:day or --by file"
-        )
-    return saved.history
 
 
 def with_history(saved: S, history: History, **fields: Any) -> S:

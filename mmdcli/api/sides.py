@@ -1,7 +1,7 @@
 """Read new rows as a refset's were read, and set the refset beside them as the other side of a test."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,16 +12,31 @@ from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
 from mmdcli.findings import Finding
 from mmdcli.methods.base import SavedFit
+from mmdcli.metrics.table import Meter
 from mmdcli.options import Settings, resolve
+from mmdcli.refset.calendar import time_column
+from mmdcli.refset.history import History
+from mmdcli.refset.ledger import EveryRow
+from mmdcli.refset.narrowing import narrowed, without_filter
 from mmdcli.refset.saved import Saved
 from mmdcli.sources.execution.runner import Runner
 from mmdcli.stats.frame import Schema
 from mmdcli.stats.reference.fit import PointOptions
+from mmdcli.stats.summary import Sums, added
 
 # --categorical and --exclude need no repeating: the saved columns keep their kinds, and the others stay out.
 FOR_ROWS = ("delimiter", "decimal", "encoding", "skip_rows", "no_header", "na", "where")
 READING = (*FOR_ROWS, "columns", "group")
 POINT_OPTIONS = vars(PointOptions()).keys() - {"seed"}
+
+
+def history_of(saved: Saved) -> History:
+    if saved.history is None:
+        raise InputError(
+            "this baseline was built without --by, so it has no periods to add to; "
+            "build it again with --by COLUMN:day or --by file"
+        )
+    return saved.history
 
 
 def load_like(
@@ -40,8 +55,9 @@ def load_like(
     """
     names = [name for name in READING if name in saved.options and name not in {*settings.given, *without}]
     reading = _with(settings, {name: saved.options[name] for name in names})
-    history = saved.history if dated and not settings.by else None
-    if history and (history.calendar.unit or settings.update):
+    history = saved.history
+    reading = replace(reading, timezone=history.zone if history else None)
+    if history and dated and not settings.by and (history.calendar.unit or settings.update):
         reading = replace(reading, by=history.by)
     like, left_out = saved.summary, saved.options["exclude"]
     if freely:
@@ -87,6 +103,49 @@ def _unwatched(saved: Saved) -> list[str]:
     ]
 
 
+def every_row(table: Dataset, names: Mapping[str, str] | None = None) -> EveryRow:
+    """`names` are the only periods wanted, each with its name in the table."""
+
+    def sums(meter: Meter) -> Mapping[str, Mapping[str, Sums]]:
+        found = table.fold(meter.sums_by_period, _merged, "Measuring") if names != {} else {}
+        return found if names is None else {name: found[own] for name, own in names.items()}
+
+    return sums
+
+
+def _merged(a: dict[str, dict[str, Sums]], b: dict[str, dict[str, Sums]]) -> dict[str, dict[str, Sums]]:
+    return a | b | {period: added(a[period], b[period]) for period in a.keys() & b.keys()}
+
+
+def filtered_alike(saved: Saved, settings: Settings) -> tuple[History, tuple[Fact, ...]]:
+    """The history of the rows that the batch's filter picks, so that a segment is held against itself."""
+    history = history_of(saved)
+    given = {"--where": settings.where, "--current-where": settings.current_where}
+    texts = {flag: text for flag, text in given.items() if text and text != saved.options.get("where")}
+    if not texts or _picks_periods(named := _filter_columns(texts), history):
+        return history, ()
+    from mmdcli.sources.filter import held, where  # imports pyarrow
+
+    with suppress(InputError):  # the filter's columns are not among the saved ones, or too few rows match
+        row_filter = where.Filter.of(texts, history.schema.numeric + history.schema.categorical, "")
+        assert row_filter is not None
+        return narrowed(history, lambda frame: held.matching_rows(frame, row_filter)), ()
+    return replace(history, ledger=without_filter(history.ledger, named)), (fact("gate.unnarrowed"),)
+
+
+def _filter_columns(texts: Mapping[str, str]) -> set[str]:
+    from mmdcli.sources.filter import expression  # imports pyarrow
+
+    return {
+        name for flag, text in texts.items() for name in expression.columns_of(expression.parse(text, flag))
+    }
+
+
+def _picks_periods(columns: Iterable[str], history: History) -> bool:
+    """A filter on these picks no segment."""
+    return {name.casefold() for name in columns} == {(time_column(history.by) or "").casefold()}
+
+
 def saved_fit(saved: Saved, baseline: Dataset, settings: Settings) -> tuple[SavedFit, Settings]:
     """The saved points where flags and columns allow. Otherwise new ones are fitted as those were."""
     fit, sample = SavedFit(saved.summary.rows, saved.bins), saved.summary.sample
@@ -122,7 +181,15 @@ def _batch(saved: Saved, current: Any, settings: Settings, runner: Runner) -> tu
         return load_like(saved, [current], settings, runner, without=["where"], dated=True)
 
     where = saved.options.get("where")
-    if where is None or settings.given & {"where", "current_where"}:
+    anew = settings.given & {"where", "current_where"}
+    if (
+        where
+        and anew
+        and settings.update
+        and not _picks_periods(_filter_columns({"--where": where}), history_of(saved))
+    ):
+        settings = replace(settings, where=f"({where}) and ({settings.where})" if settings.where else where)
+    if where is None or anew:
         return unfiltered(), ()
     try:
         return load_like(saved, [current], settings, runner, dated=True), (
@@ -130,7 +197,7 @@ def _batch(saved: Saved, current: Any, settings: Settings, runner: Runner) -> tu
         )
     except InputError:
         # A filter such as `month < 4` chose the baseline, and no later batch passes it.
-        if not is_pipe(current):
+        if not (is_pipe(current) or settings.update):
             with suppress(InputError):
                 return unfiltered(), (fact("refset.unfit_filter", where=where),)
         raise

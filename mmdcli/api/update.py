@@ -1,31 +1,21 @@
 """The `refset update` command: add periods to a saved baseline without judging them."""
 
 import os
-import time
 from dataclasses import replace
 from typing import Any
 
 from mmdcli.api.decisions import accepting, subjects_named
-from mmdcli.api.logbook import mutes_for
-from mmdcli.api.periods import every_row
+from mmdcli.api.gate import arriving
 from mmdcli.api.reading import Loaded, open_runner
+from mmdcli.api.recording import record
 from mmdcli.api.refset import ROLLING, Refset, check_tables, load_refset
-from mmdcli.api.reshaping import (
-    changed_columns,
-    history_of,
-    renamed,
-    reshaped,
-    with_awaited,
-    with_history,
-)
+from mmdcli.api.reshaping import changed_columns, renamed, reshaped, with_awaited, with_history
 from mmdcli.api.rules import rules_to_save
-from mmdcli.api.sides import load_like, tested_mismatches
+from mmdcli.api.sides import history_of, load_like, tested_mismatches
 from mmdcli.errors import InputError
 from mmdcli.facts import fact
 from mmdcli.options import Settings, resolve
 from mmdcli.options.keywords import takes_options
-from mmdcli.refset import learning
-from mmdcli.refset.editing import without_periods
 from mmdcli.report.sentences import sentences
 from mmdcli.sources.execution.runner import Runner
 
@@ -75,7 +65,7 @@ def _read(
         if new:
             saved = with_awaited(saved, data, settings, runner)
             inputs = load_like(saved, data, settings, runner)
-    excused = {*accepted, *(subject for mute in mutes_for(saved) for subject in mute.subjects)}
+    excused = {*accepted, *(subject for mute in saved.mutes() for subject in mute.subjects)}
     if differences := sentences(m for m in tested_mismatches(inputs) if excused.isdisjoint(m.columns)):
         more = f"; and {len(differences) - 3:,} more" if len(differences) > 3 else ""
         raise InputError(
@@ -86,22 +76,8 @@ def _read(
 
 
 def _with_periods(saved: Refset, inputs: Loaded, settings: Settings) -> Refset:
-    """What is muted or left out teaches nothing, and other rows replace those of a troubled period."""
-    (table,), old, mutes = inputs.datasets, history_of(saved), mutes_for(saved)
-    unread = [name for name in old.schema.names if name not in inputs.schema.kinds]
-    mark = learning.mark_for((), [*(subject for mute in mutes for subject in mute.subjects), *unread])
-    troubled = learning.open_to_correction(old, saved.log)
-    earlier = without_periods(
-        old, [n for n, new in table.periods.items() if n in troubled and learning.corrects(old, n, new)]
-    )
-    marks, exact = dict.fromkeys(table.periods, mark), None if unread else every_row(table)
-    history = learning.record(earlier, table.periods, marks, settings.keep, settings.by, exact)
-    notes = inputs.warnings
-    if settings.by != "file" and (dropped := table.periods.keys() - history.periods.keys()):
-        notes += (fact("refset.too_old", keep=settings.keep, periods=len(dropped)),)
-    log = saved.log.spending(
-        mutes, [name for name in history.periods if name not in old.periods], time.time()
-    )
-    if any(sources != old.sources.get(name) for name, sources in history.sources.items()):
-        log = replace(log, receipt=None)  # its batch is no longer the latest
-    return replace(saved, content=history, log=log, notes=notes)
+    arrived = arriving(saved, inputs, settings.by)
+    new = record(saved, inputs, arrived, {}, saved.mutes(), settings)
+    dropped = sum(one.name not in history_of(new).periods for one in arrived)
+    too_old = fact("refset.too_old", keep=settings.keep, periods=dropped)
+    return replace(new, notes=inputs.warnings + (too_old,) * bool(dropped))

@@ -60,6 +60,13 @@ class Calendar:
         seconds = (start - EPOCH).total_seconds()
         return seconds, seconds + length.total_seconds()
 
+    def following(self, name: str, steps: int = 1) -> str:
+        """The name of the period so many later."""
+        start, end = self.bounds(name)
+        middle = EPOCH + timedelta(seconds=start + (end - start) * (steps * round(self.stride) + 0.5))
+        form = {"hour": "%Y-%m-%dT%H", "week": "%G-W%V", "month": "%Y-%m"}.get(self.unit or "", "%Y-%m-%d")
+        return middle.strftime(form)
+
     def position(self, name: str) -> float:
         """Of a period that has a date, in periods."""
         start = self.start(name)
@@ -76,7 +83,9 @@ def time_column(by: str) -> str | None:
 
 
 def span(period: Summary, by: str) -> tuple[float, float]:
-    """Its first and last time, in seconds. NaN where they are not known."""
+    """Its first and last time, in seconds. NaN where they are not known. Older files have a sample's."""
+    if not np.isnan(period.profile.times[0]):
+        return period.profile.times
     wanted = (time_column(by) or "").strip().casefold()
     spans = (w.span for name, w in period.profile.watched.items() if name.strip().casefold() == wanted)
     return next(spans, None) or (np.nan, np.nan)

@@ -54,12 +54,12 @@ def with_columns(history: History, batch: Summary, names: Collection[str]) -> Hi
     watched = {column: watch for column, watch in batch.profile.watched.items() if column in names}
     latest = replace(latest, profile=replace(latest.profile, watched={**latest.profile.watched, **watched}))
     history = replace(history, periods=history.periods | {name: latest})
-    return begun_anew(history, new.names)
+    return begun_anew(history, name, new.names)
 
 
-def begun_anew(history: History, subjects: Collection[str]) -> History:
-    """The latest period starts a new level. What the families read of the stand-ins is void."""
-    ledger, name = history.ledger, next(reversed(history.periods))
+def begun_anew(history: History, name: str, subjects: Collection[str]) -> History:
+    """This period starts a new level. What the families read of the stand-ins is void."""
+    ledger = history.ledger
     stood_in = [bool(m.family) and not {*m.involved}.isdisjoint(subjects) for m in ledger.readings.measures]
     readings = replace(ledger.readings, value=np.where(stood_in, np.nan, ledger.readings.value))
     accepted = tuple(dict.fromkeys([*(ledger.accepted.get(name) or ()), *subjects]))

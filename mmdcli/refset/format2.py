@@ -101,6 +101,7 @@ def _history_state(history: History) -> State:
     return {
         "by": history.by,
         "seed": history.seed,
+        "zone": history.zone,
         "periods": list(history.periods),
         "sources": [history.sources[name] for name in history.periods],
         "ledger": history.ledger.state(),
@@ -114,5 +115,6 @@ def _history(state: State, parts: list[Summary]) -> History:
         periods=dict(zip(periods, parts, strict=True)),
         sources=dict(zip(periods, map(tuple, state["sources"]), strict=True)),
         seed=state["seed"],
+        zone=state.get("zone"),
         ledger=Ledger.restore(state["ledger"], periods, parts[0].schema) if "ledger" in state else Ledger(),
     ).complete()

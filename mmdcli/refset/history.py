@@ -1,8 +1,8 @@
-"""A baseline made of periods, and how new ones join it."""
+"""A baseline made of periods."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import field, replace
 from functools import cached_property
-from itertools import count
 
 import numpy as np
 
@@ -13,12 +13,11 @@ from mmdcli.refset.calendar import Calendar
 from mmdcli.refset.ledger import EveryRow, Ledger, measured
 from mmdcli.refset.periods import fingerprint, pooled, thinned
 from mmdcli.stats.frame import Schema
-from mmdcli.stats.order import in_order_of_time
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.summary import MAX_PERIODS, Summary
+from mmdcli.stats.zones import clocks_change
 
 MIN_PERIODS, FEW_PERIODS = 3, 14
-FULL_PERIOD = 2 / 3  # of the usual row count
 
 
 @record
@@ -28,6 +27,7 @@ class History:
     sources: dict[str, tuple[str, ...]]  # for each period, fingerprints of the exports that it was made from
     seed: int
     ledger: Ledger = field(default_factory=Ledger)  # what the gate forecasts from
+    zone: str | None = None  # in which the periods are cut. None: on each time's own clock
 
     @property
     def schema(self) -> Schema:
@@ -45,6 +45,35 @@ class History:
     def warnings(self) -> tuple[Fact, ...]:
         few = fact("refset.few_periods", periods=len(self.periods), enough=FEW_PERIODS)
         return (few,) * (len(self.periods) < FEW_PERIODS)
+
+    def period_seconds(self, otherwise: float) -> float:
+        start, end = self.calendar.bounds(next(reversed(self.periods)))
+        return (end - start) * self.calendar.stride if self.calendar.unit else otherwise
+
+    def clocks_change(self, name: str) -> bool:
+        """This period is an hour that the clocks repeat or skip."""
+        start = self.calendar.start(name)
+        return bool(start and self.calendar.unit == "hour" and clocks_change(start, self.zone))
+
+    def teaching(self, subjects: Collection[str]) -> list[str]:
+        """The periods that the gate learns all of these from."""
+        marks = ((name, self.ledger.excluded.get(name, ())) for name in self.periods)
+        return [name for name, mark in marks if mark is not None and {*mark}.isdisjoint(subjects)]
+
+    def holding(
+        self,
+        periods: dict[str, Summary],
+        sources: Mapping[str, tuple[str, ...]],
+        keep: int | None,
+        every_row: EveryRow | None,
+    ) -> "History":
+        """With the newest of these periods in place of its own. Those that it did not have are measured."""
+        periods = _newest(periods, self.by, keep)
+        fresh = {name for name, period in periods.items() if period is not self.periods.get(name)}
+        ledger = measured(self.ledger, self.by, periods, fresh, self.seed, every_row)
+        return replace(
+            self, periods=thinned(periods), sources={n: sources[n] for n in periods}, ledger=ledger
+        )
 
     def complete(self) -> "History":
         """With the metrics that its file was too old to have, read from the periods as they were saved."""
@@ -68,52 +97,11 @@ def learn(
     seed: int = 0,
     every_row: EveryRow | None = None,
     undated: float = 0.0,
+    zone: str | None = None,
 ) -> History:
     """Measure each period. With `keep`, only so many of the newest are held."""
-    periods = _newest(periods, by, keep)
-    sources: dict[str, tuple[str, ...]] = {name: (fingerprint(s),) for name, s in periods.items()}
-    ledger = measured(Ledger(undated=undated), by, periods, periods, seed, every_row)
-    return History(by, thinned(periods), sources, seed, ledger)
-
-
-def roll(
-    history: History,
-    new_periods: dict[str, Summary],
-    keep: int | None = None,
-    by: str | None = None,
-    every_row: EveryRow | None = None,
-) -> History:
-    """Add periods, and drop the oldest beyond `keep`. Where the history has the period already:
-
-    - rows that were added before change nothing, so a job can be run twice;
-    - a full period replaces a full one: it is a corrected export;
-    - anything else is merged, since a day's export may straddle midnight UTC;
-    - by file, the same name with other rows is a new period.
-    """
-    periods, sources = dict(history.periods), dict(history.sources)
-    full, by_file = FULL_PERIOD * history.usual_rows, (by or history.by) == "file"
-    for name, summary in new_periods.items():
-        if lacking := set(history.schema.names) - set(summary.schema.names):
-            raise InputError(f"the new rows lack {', '.join(sorted(lacking))}; build the baseline afresh")
-        summary = summary.select(history.schema)
-        source = fingerprint(summary)
-        if any(source in seen for held, seen in sources.items() if by_file or held == name):
-            continue
-        if by_file and name in periods:
-            name = next(free for i in count(2) if (free := f"{name} ({i})") not in periods)
-        if name in periods and min(periods[name].rows, summary.rows) < full:
-            periods[name] = pooled([periods[name], summary], generator(history.seed, "history"))
-            sources[name] += (source,)
-        else:
-            periods[name], sources[name] = summary, (source,)
-    if "file" not in (by, history.by):  # a period may arrive late; files keep the order given
-        periods = {name: periods[name] for name in in_order_of_time(periods)}
-    periods = _newest(periods, history.by, keep)
-    fresh = {name for name, period in periods.items() if period is not history.periods.get(name)}
-    ledger = measured(history.ledger, history.by, periods, fresh, history.seed, every_row)
-    return History(
-        history.by, thinned(periods), {name: sources[name] for name in periods}, history.seed, ledger
-    )
+    sources = {name: (fingerprint(period),) for name, period in periods.items()}
+    return History(by, {}, {}, seed, Ledger(undated=undated), zone).holding(periods, sources, keep, every_row)
 
 
 def _newest(periods: dict[str, Summary], by: str, keep: int | None) -> dict[str, Summary]:

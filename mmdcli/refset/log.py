@@ -36,7 +36,7 @@ class Receipt(NamedTuple):
     name: str
     fingerprint: str
     row_hashes: str
-    periods: tuple[str, ...]
+    periods: tuple[str, ...]  # that it was judged as
     at: float  # seconds since 1970
     read: tuple[str, ...]  # the baseline's columns that it brought values for
     added: tuple[str, ...]  # it had these columns, and the baseline did not
@@ -51,6 +51,7 @@ class Log:
     mutes: tuple[Mute, ...] = ()
     awaited: tuple[str, ...] = ()  # accepted new columns, which join when a batch has them
     receipt: Receipt | None = None
+    late: tuple[float, ...] = ()  # the share of late rows in each of the last batches
 
     def noting(self, entry: Entry) -> "Log":
         """An entry that repeats the last one is not listed again."""
@@ -99,6 +100,7 @@ class Log:
                 read=new(last.read),
                 alerted=new(last.alerted),
             ),
+            self.late,
         )
 
     def state(self) -> State:
@@ -108,6 +110,7 @@ class Log:
             "mutes": list(map(list, self.mutes)),
             "awaited": self.awaited,
             "receipt": self.receipt and list(self.receipt),
+            "late": self.late,
         }
 
     @staticmethod
@@ -120,4 +123,5 @@ class Log:
             tuple(Mute(*fields(mute, Mute)) for mute in state["mutes"]),
             tuple(state["awaited"]),
             state["receipt"] and Receipt(*fields(state["receipt"], Receipt)),
+            tuple(state.get("late", ())),
         )

@@ -9,11 +9,21 @@ from operator import itemgetter
 import numpy as np
 
 from mmdcli.stats.frame import Frame
-from mmdcli.stats.summary import MAX_LABELS, Profile, Summary, added, pooled_sample, pooled_specs, sample_rows
+from mmdcli.stats.summary import (
+    MAX_LABELS,
+    Profile,
+    Summary,
+    added,
+    pooled_sample,
+    pooled_specs,
+    sample_rows,
+    spanning,
+)
 from mmdcli.stats.watch import Distinct, pooled_watches
 
 LABEL_BYTES = 2_000_000  # for the label counts of all periods together
 WATCHED_LEVELS = 32_768  # of one measure of a watched column, in all periods together
+HASHED_ROWS = 32  # every period keeps at least so many
 
 
 def thinned(periods: dict[str, Summary]) -> dict[str, Summary]:
@@ -22,7 +32,7 @@ def thinned(periods: dict[str, Summary]) -> dict[str, Summary]:
     rows = max(2, _fair_cap([len(s.sample) for s in summaries], sample_rows(summaries[0].schema)))
     sizes = [_label_bytes(counts) for s in summaries for counts in s.profile.labels]
     size = _fair_cap(sizes, LABEL_BYTES)
-    most = max(32, WATCHED_LEVELS // len(periods))
+    most = max(HASHED_ROWS, WATCHED_LEVELS // len(periods))
     return {
         name: Summary(
             s.rows,
@@ -56,6 +66,7 @@ def pooled(summaries: list[Summary], rng: np.random.Generator) -> Summary:
         pooled_watches(p.watched for p in profiles),
         Distinct.pooled(copies) if (copies := [p.copies for p in profiles if p.copies]) else None,
         sums=reduce(added, (p.sums for p in profiles)),
+        times=spanning([p.times for p in profiles]),
         specs=pooled_specs(summaries),
     )
     return Summary(sum(s.rows for s in summaries), sample, profile)
@@ -70,6 +81,12 @@ def fingerprint(summary: Summary) -> str:
     for columns in (sample.numbers, *(vector[:, :1].T for vector in sample.vectors)):
         digest.update(np.nan_to_num(np.sort(columns.astype(float), axis=1) + 0.0).tobytes())
     return digest.hexdigest()[:16]
+
+
+def row_hashes(summary: Summary) -> str:
+    """A few hashes of whole rows. Unlike a fingerprint, they change with ids, and with a shuffled column."""
+    copies = summary.profile.copies
+    return hashlib.sha256(copies.hashes[:HASHED_ROWS].tobytes()).hexdigest()[:16] if copies else ""
 
 
 def _fair_cap(sizes: list[int], budget: int) -> int:

@@ -1,17 +1,20 @@
 """What a refset holds: all that a later test needs of a table."""
 
+import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 from mmdcli.facts import Fact, fact
 from mmdcli.refset.envelope import FORMAT_VERSION
 from mmdcli.refset.history import History
-from mmdcli.refset.log import Log
+from mmdcli.refset.log import Log, Mute
 from mmdcli.results.base import Ignored
 from mmdcli.stats.families.held import HeldBins
 from mmdcli.stats.reference.fit import Reference
 from mmdcli.stats.rules import Rules
 from mmdcli.stats.summary import Summary
+from mmdcli.stats.zones import DAY
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -41,6 +44,12 @@ class Saved:
     @property
     def summary(self) -> Summary:
         return as_one_table(self.content)
+
+    def mutes(self, repeated: Collection[str] = ()) -> tuple[Mute, ...]:
+        """Those that cover the next batch, or one that repeats these periods."""
+        if self.history is None:
+            return ()
+        return self.log.in_force(time.time(), self.history.period_seconds(otherwise=DAY), repeated)
 
     @property
     def cautions(self) -> tuple[Fact, ...]:

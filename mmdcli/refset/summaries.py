@@ -4,6 +4,7 @@ However many periods and columns there are, the arrays are few, and each label i
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import chain, islice, pairwise
 
@@ -61,6 +62,8 @@ def table_state(parts: Sequence[Summary]) -> State:
             "infinite": np.array([profile.infinite for profile in profiles]),
             "low": np.array([profile.low for profile in profiles]),
             "high": np.array([profile.high for profile in profiles]),
+            "times": np.array([profile.times for profile in profiles]),
+            "stretches": [list(map(list, profile.stretches)) for profile in profiles],
             "labels": positions(counts),
             "counts": np.fromiter(chain.from_iterable(column.values() for column in counts), np.int64),
         },
@@ -98,6 +101,9 @@ def table_parts(state: State) -> list[Summary]:
             name: Sums(tuple(own["columns"]), own["values"][i]) for name, own in state.get("sums", {}).items()
         }
         own = Profile(missing, infinite, low, high, tallies, *watched, sums=sums, specs=specs)
+        if "times" in profile:
+            stretches = tuple(map(tuple, profile["stretches"][i]))
+            own = replace(own, times=tuple(profile["times"][i].tolist()), stretches=stretches)
         parts.append(Summary(state["rows"][i], frame, own))
     return parts
 

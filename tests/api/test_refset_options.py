@@ -96,10 +96,10 @@ def test_an_update_never_adds_rows_that_the_saved_filter_rejects():
         mmdcli.update_refset(saved, NEW[NEW.zone >= 3])
 
 
-def test_format_1_filters_an_update_and_as_ever_only_warns_in_a_test():
+def test_format_1_filters_an_update_and_a_test():
     path, batch = FIXTURES / "format1_files.refset", parcels(90, 25)
     result = mmdcli.compare(path, batch, **QUICK)
-    assert result.rows.current == 90 and "holds only rows where zone < 4" in result.warnings[0]
+    assert result.rows.current == (batch.zone < 4).sum() and "to rows where zone < 4" in result.warnings[0]
     assert mmdcli.update_refset(path, batch).summary.profile.high[2] == 3
 
 

@@ -100,7 +100,7 @@ def test_leaving_a_column_out_does_not_blind_the_gate_on_it(gate):
 def test_periods_by_file(gate):
     for day in range(10):
         gate.export(day).drop(columns="time").to_parquet(f"day{day}.parquet")
-    gate.do("refset build day*.parquet --by file --size 4 -o shop.refset")
+    gate.do("refset build day*.parquet --by file --size 4 -o shop.refset --force")
 
     def timeless(table):
         return table.drop(columns="time")

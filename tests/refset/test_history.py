@@ -9,7 +9,8 @@ import pytest
 import mmdcli
 from mmdcli.errors import InputError
 from mmdcli.facts import draft
-from mmdcli.refset.history import MAX_PERIODS, learn, roll
+from mmdcli.refset.arrivals import arrivals, files_arriving, with_arrivals
+from mmdcli.refset.history import MAX_PERIODS, learn
 from mmdcli.refset.periods import LABEL_BYTES, thinned
 from mmdcli.report.results import worded
 from mmdcli.stats.evidence import Evidence
@@ -43,7 +44,7 @@ def days(count=28, **special):
 def judge(history, batch, **settings):
     rejected = Evidence(0.001, *np.full((2, len(batch.schema.names)), 0.001), {"wide": 0.002})
     thresholds = Thresholds(**settings)
-    made = forecast(history, batch, {}, thresholds.sensitivity)
+    made = forecast(history, batch, (), thresholds.sensitivity)
     found = decide(history.summary().select(batch.schema), batch, rejected, made, (), thresholds)
     return worded(draft(Verdict, **vars(found)))
 
@@ -208,6 +209,14 @@ def test_awkward_tables_make_a_quiet_history(make):
 def test_too_few_or_too_many_periods_are_refused(count, keep, message):
     with pytest.raises(InputError, match=message):
         learn("t:day", dict.fromkeys(map(str, range(count)), day(0)), keep)
+
+
+def roll(history, periods, keep=None):
+    by_file = history.by == "file"
+    arrived = (
+        files_arriving(history, periods, ()) if by_file else arrivals(history, periods, lambda times: {})
+    )
+    return with_arrivals(history, arrived, {}, keep, in_order=not by_file)
 
 
 def rows_of(history):

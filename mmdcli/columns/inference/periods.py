@@ -11,8 +11,11 @@ from mmdcli.columns.scan.plan import By
 from mmdcli.errors import InputError
 from mmdcli.sources import names
 from mmdcli.sources.cells import arrow, dates, times
+from mmdcli.sources.cells.typed import Cells
+from mmdcli.stats import zones
+from mmdcli.stats.frame import Frame
 from mmdcli.stats.order import in_order_of_time, natural_order
-from mmdcli.stats.summary import Summary
+from mmdcli.stats.summary import Span, Summary, spanning
 
 CALENDAR = re.compile(
     r"year|yr|quarter|month|week|weekday|dow|date|day|(day|week)_?of_?(week|month|year)", re.I
@@ -38,6 +41,27 @@ def oldest_first(periods: Iterable[str]) -> list[str]:
     if np.isnan(found.wall).any() or (found.ambiguous.any() and not found.order):
         return ordered
     return [ordered[i] for i in np.argsort(found.wall - found.offset, kind="stable")]
+
+
+def zone_shown(by: By, head: Cells, drawn: Frame, spans: Sequence[Span]) -> tuple[str | None, bool]:
+    """The column's own zone or, where it has only UTC or an offset, the one that its days were cut in.
+
+    And whether that is another clock than the times are written on. `drawn` are some rows as text.
+    """
+    zone = times.zone_of(head.array)
+    if zone and "/" in zone and not zone.startswith("Etc/"):
+        return zone, False
+    written = dict(zip(drawn.schema.names, drawn.labels, strict=True)).get(by.column or "")
+    read = dates.read_dates(arrow.strings(written.names if written else ()))
+    known = ~np.isnan(read.wall)
+    if not (spans and known.any() and (zone or np.isin(read.spelling[known], dates.UNIX).all())):
+        return None, False
+    instants, offsets = (read.wall - read.offset)[known], read.offset[known]
+    if (own := zones.zone_written(instants, offsets)) is None or by.unit == "hour":
+        return own, False
+    first, last = spanning(spans)
+    first, last = first - offsets[instants.argmin()], last - offsets[instants.argmax()]
+    return (shown := zones.zone_of_days(instants, first, last, own)), shown != own
 
 
 def file_periods(files: Sequence[str]) -> list[str]:

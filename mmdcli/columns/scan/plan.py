@@ -1,6 +1,6 @@
 """How each column in use is read, and the conversion of a block of cells to a frame."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
 from typing import NamedTuple
@@ -16,12 +16,16 @@ from mmdcli.sources.cells.unix import unix_seconds
 from mmdcli.stats.blanks import presence
 from mmdcli.stats.frame import Array, Frame, Labels, Schema
 from mmdcli.stats.specs import ColumnSpec, Precision, Specs
+from mmdcli.stats.summary import Span
+from mmdcli.stats.zones import wall_clock
 
 
 class By(NamedTuple):
     column: str | None  # None: by file
     unit: str | None = None
     lenient: bool = False  # a time that cannot be read is no error: its row has no period
+    zone: str | None = None  # in which periods are cut. None: each time's own clock
+    without: Sequence[Span] = ()  # rows at these times have no period
 
 
 @record
@@ -68,6 +72,12 @@ class Plan:
         return {**cells, **marked}
 
     def frame(self, cells: Mapping[str, Cells], index: Array, keys: Array, file: str) -> Frame:
+        return self.frame_and_times(cells, index, keys, file)[0]
+
+    def frame_and_times(
+        self, cells: Mapping[str, Cells], index: Array, keys: Array, file: str
+    ) -> tuple[Frame, Array]:
+        """The times are those that the periods go by, on their clock, and NaN without any."""
         schema, name = self.schema, None
         numbers = np.empty((len(schema.numeric), len(index)))
         try:
@@ -75,13 +85,13 @@ class Plan:
                 row[:] = _numbers(cells[name], self.specs[name])
             groups = None if (name := self.group) is None else group_hashes(cells[name], keys)
             name = self.by.column if self.by else None
-            periods = None if self.by is None else _periods(cells, self.by, file, len(index))
+            periods, seconds = _periods(cells, self.by, file, len(index))
         except InputError as error:
             raise error.at(f"{file}, column {name}") from error
         labels = tuple(_labels(cells[name], self.specs[name]) for name in schema.categorical)
         vectors = tuple(_vectors(cells[name], self.specs[name]) for name in schema.vector)
         blanks = {name: absent(cells[name]) for name in self.blanks}
-        return Frame(schema, numbers, labels, vectors, index, groups, periods, blanks)
+        return Frame(schema, numbers, labels, vectors, index, groups, periods, blanks), seconds
 
 
 def hashed_contents(
@@ -122,20 +132,30 @@ def _vectors(column: Cells, spec: ColumnSpec) -> Array:
     return narrowed(column.vectors(spec.width), spec.narrowest)
 
 
-def _periods(cells: Mapping[str, Cells], by: By, file: str, rows: int) -> Labels:
-    if by.column is None:
-        return Labels(np.zeros(rows, np.int32), (file,))
-    column = cells[by.column]
+def _periods(cells: Mapping[str, Cells], by: By | None, file: str, rows: int) -> tuple[Labels | None, Array]:
+    unknown = np.broadcast_to(np.nan, rows)
+    if by is None or by.column is None:
+        return by and Labels(np.zeros(rows, np.int32), (file,)), unknown
     if by.unit is None:
-        return column.labels()
-    seconds = unix_seconds(column.numbers())
+        return cells[by.column].labels(), unknown
+    seconds = _wall_clock(cells[by.column], by)
+    for first, last in by.without:
+        seconds = np.where((first <= seconds) & (seconds <= last), np.nan, seconds)
+    return times.calendar_periods(seconds, by.unit), seconds
+
+
+def _wall_clock(column: Cells, by: By) -> Array:
+    """A time without a zone is on the periods' clock already."""
+    seconds, zone = unix_seconds(column.numbers()), by.zone
     if (np.isnan(seconds) != column.missing()).any():
+        zone = zone if times.zone_of(column.array) else None
         try:
-            seconds = column.seconds(wall_clock=True)
+            seconds = column.seconds(wall_clock=not zone)
         except InputError:
             if not by.lenient:
                 raise
             labels = column.labels()
             read = dates.read_dates(arrow.strings(labels.names))
-            seconds = np.append(np.where(read.ambiguous, np.nan, read.wall), np.nan)[labels.codes]
-    return times.calendar_periods(seconds, by.unit)
+            own = read.wall - read.offset if zone else read.wall
+            seconds = np.append(np.where(read.ambiguous, np.nan, own), np.nan)[labels.codes]
+    return wall_clock(seconds, zone) if zone else seconds

@@ -25,7 +25,7 @@ from mmdcli.sources.cells.seen import Seen
 from mmdcli.sources.execution.runner import Job, Runner
 from mmdcli.sources.options import Sizes
 from mmdcli.sources.spool import Spool
-from mmdcli.stats.frame import Frame, Schema
+from mmdcli.stats.frame import Array, Frame, Schema
 from mmdcli.stats.summary import MAX_PERIODS, Profile, Summary
 
 T = TypeVar("T")
@@ -39,9 +39,11 @@ class Count:
     profile: Profile
 
     @staticmethod
-    def of(frame: Frame) -> "Count":
-        sums = Meter.for_two_samples(frame).sums(frame)
-        return Count(len(frame), replace(Profile.of(frame), sums=sums))
+    def of(frame: Frame, times: Array | None = None) -> "Count":
+        profile = replace(Profile.of(frame), sums=Meter.for_two_samples(frame).sums(frame))
+        if times is not None:
+            profile = replace(profile, times=(float(times.min()), float(times.max())))
+        return Count(len(frame), profile)
 
     def merge(self, other: "Count") -> "Count":
         return Count(self.rows + other.rows, self.profile.merge(other.profile))
@@ -189,7 +191,7 @@ def survey(name: str, pieces: Sequence[Piece], plan: Plan, runner: Runner, sizes
 def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: Block) -> SurveyState:
     written, keys, file = block.cells(), block.keys(), block.piece.file
     cells = plan.unmarked(written)
-    frame = plan.frame(cells, block.index(), keys, block.piece.period)
+    frame, times = plan.frame_and_times(cells, block.index(), keys, block.piece.period)
     at_least = max(total_rows, block.start + len(block))
     periods = sample.rows_by_period(frame.periods)
     _check_periods(len(periods))
@@ -202,7 +204,7 @@ def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: B
     return SurveyState(
         Count.of(frame),
         {name: column.seen(file) for name, column in cells.items()},
-        {name: Count.of(frame.take(rows)) for name, rows in periods.items()},
+        {name: Count.of(frame.take(rows), times[rows]) for name, rows in periods.items()},
         drawn,
         WatchedSample.of(plan, block, written, keys, frame, at_least),
         block.blank_rows,

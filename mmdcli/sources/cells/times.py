@@ -18,6 +18,7 @@ EPOCH = datetime(1970, 1, 1)
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ](\d\d?)(:.*?)(?: ?UTC)?)?")
 _FIXED_ZONE = re.compile(r"Z|tzutc\(\)|(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?")
+_ZONED = re.compile(r".*:\d\d(?:[.,]\d+)? ?(?:Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?) *")
 _ELAPSED = re.compile(r"(?:(-?\d+) days?,? \+?)?(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 
 
@@ -35,6 +36,14 @@ def in_known_zone(array: pa.Array) -> pa.Array:
             f"its time zone {zone!r} is unknown here. Install tzdata, or write it in UTC"
         ) from error
     return array
+
+
+def zone_of(array: pa.Array) -> str | None:
+    """The zone of a column's type, or UTC for text that has offsets. None if the times are no instants."""
+    if pa.types.is_timestamp(array.type):
+        return array.type.tz
+    first = array.drop_null()[:100].to_pylist()
+    return "UTC" if any(isinstance(text, str) and _ZONED.fullmatch(text) for text in first) else None
 
 
 def as_durations(intervals: pa.Array) -> pa.Array:
