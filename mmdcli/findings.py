@@ -1,10 +1,10 @@
 """A finding: one thing that changed. Judges and tests make them, and `report` gives them their words."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from mmdcli.facts import Fact
+from mmdcli.records import keyword_record
 
 # The subjects that are no column: the export's own measures, and all columns together.
 ROWS, REPEATS, TIMES, STALE, JOINT = OWN_SUBJECTS = "(rows)", "(repeats)", "(times)", "(stale)", "(joint)"
@@ -23,7 +23,7 @@ Segment = tuple[Condition, ...]
 """The rows that meet every condition. With none, that is all rows."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Finding(Fact):
     """One change. Its subject is `columns`, of which the first is to blame, within `segment`."""
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from mmdcli.errors import InputError
+from mmdcli.records import keyword_record
 from mmdcli.sources.batched import BatchedTable
 from mmdcli.sources.cells import arrow
 from mmdcli.sources.file import File
@@ -16,7 +16,7 @@ from mmdcli.sources.options import ReadOptions, Sizes
 LARGE_BATCH_BYTES = 64 << 20  # one batch may be the whole table. Mapped, it need not fit in memory
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class ArrowTable(BatchedTable):
     file: File
 

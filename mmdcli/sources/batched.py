@@ -3,13 +3,14 @@
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from mmdcli.errors import InputError
+from mmdcli.records import keyword_record
 from mmdcli.sources.cells import arrow
 from mmdcli.sources.spool import Spool
 from mmdcli.sources.table import HEAD_ROWS, Batch, MayMatch, Table
@@ -23,7 +24,7 @@ SPAN_BYTES = 128 << 20
 _open_spool: weakref.WeakValueDictionary[str, Spool] = weakref.WeakValueDictionary()
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class BatchedTable(Table):
     """Cuts and joins batches of any length to the length asked for. A span is a range of rows, or None."""
 
@@ -54,7 +55,7 @@ class StoredBatch(NamedTuple):
     length: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class SpooledTable(BatchedTable):
     """Each batch keeps the types that it came in, and is widened to the table's as it is read back."""
 

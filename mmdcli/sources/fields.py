@@ -5,11 +5,12 @@ An object whose keys are data is a map, and stays one column: a key never become
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from mmdcli.records import keyword_record
 from mmdcli.sources import names
 from mmdcli.sources.cells import arrow, nested
 from mmdcli.sources.cells.spelling import Spelling
@@ -28,7 +29,7 @@ class Objects(NamedTuple):
     fields: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Unfolded(Table):
     """A table with further columns after its own."""
 

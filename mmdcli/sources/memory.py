@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from mmdcli.errors import InputError
+from mmdcli.records import keyword_record
 from mmdcli.sources import names
 from mmdcli.sources.arrays import as_matrix
 from mmdcli.sources.cells import arrow
@@ -18,7 +18,7 @@ from mmdcli.sources.table import HEAD_ROWS, Batch, MayMatch, Table
 MIXED_TYPES = (ValueError, TypeError, OverflowError, NotImplementedError, pa.ArrowCapacityError)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class MemoryTable(Table):
     columns: tuple[pa.ChunkedArray, ...]
     matrix: Any = None  # the array that they came from

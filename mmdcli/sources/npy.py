@@ -2,13 +2,14 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
 from mmdcli.errors import InputError
+from mmdcli.records import keyword_record
 from mmdcli.sources import names
 from mmdcli.sources.arrays import JUDGED_ROWS, vector_name
 from mmdcli.sources.batched import SPAN_BYTES, BatchedTable
@@ -21,7 +22,7 @@ from mmdcli.stats.frame import Array
 READ_BYTES, HEADER_BYTES = 8 << 20, 1 << 20
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class NumpyTable(BatchedTable):
     file: File
     start: int  # of the values, in bytes

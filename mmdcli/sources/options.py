@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from mmdcli.records import record
 from mmdcli.stats.frame import Schema
 from mmdcli.stats.summary import sample_rows
 
@@ -11,7 +11,7 @@ Progress = Callable[[str, int, int | None], None]
 """Called with a stage's name, the rows that it has done, and its total if that is known."""
 
 
-@dataclass(frozen=True)
+@record
 class ReadOptions:
     delimiter: str | None = None
     decimal: str | None = None
@@ -39,7 +39,7 @@ class ReadOptions:
     given: frozenset[str] = frozenset()  # the options that the user set
 
 
-@dataclass(frozen=True)
+@record
 class RunOptions:
     threads: int = 1
     scheduler: str | None = None
@@ -47,7 +47,7 @@ class RunOptions:
     given: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
+@record
 class Sizes:
     """Small ones make a few rows take the paths of a large table."""
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mmdcli.errors import InputError
+from mmdcli.records import keyword_record
 from mmdcli.sources.cells import arrow, times
 from mmdcli.sources.file import File
 from mmdcli.sources.names import check_width
@@ -24,7 +24,7 @@ BUFFER_BYTES = 32 << 20  # for all columns together
 BATCH_BYTES = 64 << 20
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class ParquetTable(Table):
     file: File
     group_rows: tuple[int, ...]

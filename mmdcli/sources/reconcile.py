@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mmdcli.records import keyword_record
 from mmdcli.sources.batched import SpooledTable
 from mmdcli.sources.cells import arrow, spelling
 from mmdcli.sources.cells.spelling import Spelling
@@ -28,7 +29,7 @@ _ARRAY_PART = re.compile(r'"((?:\\.|[^"\\])*)"|[^,{}]+|[{}]', re.S)
 _WHOLE_DAYS = r"(\d (?:year|mon|month|day)s?)$"
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Respelled(Table):
     """A table with some of its columns written as the other input writes them."""
 

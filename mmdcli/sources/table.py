@@ -1,12 +1,12 @@
 """What the reader of each format offers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from mmdcli.facts import Fact
+from mmdcli.records import keyword_record
 
 HEAD_ROWS = 1_024
 
@@ -32,7 +32,7 @@ MayMatch = Callable[[Callable[[int], ValueRange | None]], bool]
 """Could some rows pass the filter, given the bounds of the column at each position?"""
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Table:
     """One file, or one table in memory. Columns are asked for by their position in the header."""
 

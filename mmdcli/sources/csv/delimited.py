@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -14,6 +13,7 @@ from pyarrow import csv
 
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
+from mmdcli.records import keyword_record
 from mmdcli.sources.cells import arrow, spelling
 from mmdcli.sources.csv.chunks import MAX_ROW_BYTES, Chunk, chunks, line_at
 from mmdcli.sources.csv.dialect import DELIMITERS, Dialect, close_up_quotes, sniff
@@ -33,7 +33,7 @@ LINE_END = re.compile(rb"\r\n|\r|\n")
 COPY_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f", "v": "\v"}
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class DelimitedTable(Table):
     file: File
     encoding: str
