@@ -6,6 +6,7 @@ status 1, which would pass for drift. So the child adds `OFFSET` to its code, an
 
 import ctypes
 import os
+import signal
 import sys
 import tempfile
 
@@ -64,4 +65,19 @@ def supervise() -> tuple[int, str | None]:
     code = child.wait() - OFFSET
     if code in (0, 1, ERROR):
         return code, None  # the child has told its error, and recorded it
+    if seconds := _spent_cpu_limit(child.returncode):
+        return (
+            ERROR,
+            f"stopped by the CPU limit of {seconds:,} s; raise it, or try fewer --columns",
+        )
     return ERROR, f"the work crashed with status {child.returncode}, most likely {shortage()}"
+
+
+def _spent_cpu_limit(status: int) -> int | None:
+    """In seconds, if it ended the child. A hard one sends SIGKILL, as a lack of memory does."""
+    import resource
+
+    limit, used = resource.getrlimit(resource.RLIMIT_CPU)[0], resource.getrusage(resource.RUSAGE_CHILDREN)
+    # The kernel holds the limit against clock ticks, which only roughly add up to the time that it reports.
+    spent = status == -signal.SIGKILL and used.ru_utime + used.ru_stime >= 0.8 * limit
+    return limit if limit != resource.RLIM_INFINITY and (spent or status == -signal.SIGXCPU) else None

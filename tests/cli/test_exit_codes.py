@@ -124,6 +124,18 @@ def test_under_a_limit_a_librarys_crash_is_no_verdict(crash):
     assert "crashed" in ran.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("limit", ["-t 1", "-S -t 1"])
+def test_a_cpu_limit_is_not_taken_for_a_lack_of_memory(limit):
+    script = (
+        "import mmdcli.cli.main as m, mmdcli; mmdcli.compare = lambda *a, **k: any(iter(int, 1)); m.main()"
+    )
+    line = ["bash", "-c", f'ulimit -c 0 -v 4000000; ulimit {limit}; exec "$@"', "-", sys.executable, "-c"]
+    ran = subprocess.run([*line, script, "test", "a", "b"], capture_output=True, text=True, timeout=120)
+    assert ran.returncode == 2
+    assert "CPU limit of 1 s" in ran.stderr and "memory" not in ran.stderr
+
+
 def test_an_ascii_locale_does_not_crash_the_report(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     ran = subprocess.run(DRIFTING, capture_output=True)
