@@ -11,7 +11,7 @@ from mmdcli.metrics.watched.agreement import agreements
 from mmdcli.metrics.watched.kinds import KINDS
 from mmdcli.metrics.watched.times import with_gaps
 from mmdcli.metrics.watched.values import Measured, Values
-from mmdcli.stats.frame import Frame, Labels
+from mmdcli.stats.frame import Frame, Labels, rows_by_label
 from mmdcli.stats.summary import Summary
 from mmdcli.stats.watch import EVERY_HASH, Watch
 
@@ -25,7 +25,7 @@ def watched_summaries(
 ) -> tuple[Summary, dict[str, Summary]]:
     """The same summaries, with the watched columns in their profiles."""
     frame, quota = watched_sample.frame, sample.period_rows(WATCHED_ROWS, len(periods))
-    rows = sample.rows_by_period(frame.periods)
+    rows = rows_by_label(frame.periods)
     contents = watched_sample.pile.contents(hashed) if watched_sample.pile and hashed else None
     whole = replace(whole, profile=replace(whole.profile, contents=contents))
     return _watched(whole, frame.take(slice(WATCHED_ROWS)), watched_sample.exact[None], kinds), {

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmdcli.records import record
-from mmdcli.stats.frame import Array, Frame, Labels
+from mmdcli.stats.frame import Array, Frame, Labels, rows_by_label
 from mmdcli.stats.seeds import stream
 
 MIN_PERIOD_ROWS = 256
@@ -40,14 +40,6 @@ def smallest(keys: Array, size: int) -> Array:
     return chosen[np.argsort(keys[chosen])]
 
 
-def rows_by_period(periods: Labels | None) -> dict[str, Array]:
-    if periods is None:
-        return {}
-    codes, names = periods.codes, periods.names
-    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes + 1))[:-1])[1:]
-    return {name: rows for name, rows in zip(names, groups, strict=False) if len(rows)}
-
-
 @record
 class Sample:
     """Rows that may end up in the sample. They pile up and are thinned now and then, which saves copying."""
@@ -70,7 +62,7 @@ class Sample:
         kept = np.zeros(len(keys), bool)
         kept[smallest(keys, self.size)] = True
         if labels := [frame.periods for frame in self.frames if frame.periods is not None]:
-            periods = rows_by_period(Labels.concat(labels))
+            periods = rows_by_label(Labels.concat(labels))
             for rows in periods.values():
                 kept[rows[smallest(keys[rows], period_rows(self.size, len(periods)))]] = True
         order = np.flatnonzero(kept)[np.argsort(keys[kept])]

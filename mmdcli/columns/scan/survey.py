@@ -25,7 +25,7 @@ from mmdcli.sources.cells.seen import Seen
 from mmdcli.sources.execution.runner import Job, Runner
 from mmdcli.sources.options import Sizes
 from mmdcli.sources.spool import Spool
-from mmdcli.stats.frame import Frame, Schema
+from mmdcli.stats.frame import Frame, Schema, rows_by_label
 from mmdcli.stats.summary import MAX_PERIODS, Profile, Summary
 
 T = TypeVar("T")
@@ -118,7 +118,7 @@ class Survey:
             self.summary.sample,
             sample.period_rows(self.sizes.sample_rows(schema), len(self.periods)),
         )
-        rows = sample.rows_by_period(frame.periods)
+        rows = rows_by_label(frame.periods)
         return {
             name: Summary(count.rows, _compact(frame.take(rows[name][:quota])), count.profile).select(schema)
             for name, count in self.periods.items()
@@ -191,7 +191,7 @@ def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: B
     cells = plan.unmarked(written)
     frame = plan.frame(cells, block.index(), keys, block.piece.period)
     at_least = max(total_rows, block.start + len(block))
-    periods = sample.rows_by_period(frame.periods)
+    periods = rows_by_label(frame.periods)
     _check_periods(len(periods))
     rows = np.arange(len(frame)) if periods else sample.candidates(keys, size, at_least)
     drawn = Sample(size, (frame if len(rows) == len(frame) else frame.take(rows),), (keys[rows],))

@@ -14,7 +14,7 @@ from mmdcli.metrics.watched.kinds import KINDS
 from mmdcli.records import record
 from mmdcli.sources.cells import arrow
 from mmdcli.sources.cells.typed import Cells, absent, cells, value_hashes, written_labels
-from mmdcli.stats.frame import Array, Frame, Labels, Schema
+from mmdcli.stats.frame import Array, Frame, Labels, Schema, rows_by_label
 from mmdcli.stats.specs import at_precision
 from mmdcli.stats.watch import MAX_LEVELS, Distinct
 
@@ -53,7 +53,7 @@ class WatchedSample:
     def of(
         plan: Plan, block: Block, read: Mapping[str, Cells], keys: Array, frame: Frame, at_least: int
     ) -> "WatchedSample":
-        columns, periods = {name: read[name] for name in plan.watched}, sample.rows_by_period(frame.periods)
+        columns, periods = {name: read[name] for name in plan.watched}, rows_by_label(frame.periods)
         rows = sample.candidates(keys, WATCHED_ROWS, at_least) if columns else np.arange(0)
         rows = rows[sample.smallest(keys[rows], WATCHED_ROWS)]
         if columns and periods:
