@@ -6,7 +6,7 @@ from mmdcli.facts import Fact
 from mmdcli.findings import Finding
 from mmdcli.methods.base import MethodOptions
 from mmdcli.options import Settings
-from mmdcli.results.ranking import Copying
+from mmdcli.results.sameness import Copying
 from mmdcli.sources.execution.runner import Runner
 
 

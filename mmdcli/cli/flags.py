@@ -10,8 +10,7 @@ from mmdcli.options.table import output as out
 from mmdcli.options.table import running
 from mmdcli.options.values import SWITCH, Value, checked, choice, either
 from mmdcli.records import record
-from mmdcli.report.formats import supported
-from mmdcli.report.prometheus import OWN_LABELS
+from mmdcli.report.formats import OWN_LABELS, supported
 
 FORMATS = supported("test")
 FILE = checked(lambda value: isinstance(value, str), "text in quotes", "FILE")

@@ -16,7 +16,6 @@ from mmdcli.options import OPTIONS, resolve
 from mmdcli.options.keywords import runtime_warnings_hidden
 from mmdcli.options.values import EXPRESSION
 from mmdcli.report.formats import format_for
-from mmdcli.report.prometheus import render_error
 from mmdcli.results.base import Result
 
 
@@ -72,6 +71,8 @@ def record_failure(command: Command, inputs: Sequence[str], typed: dict[str, Any
     for path in map(str, paths if isinstance(paths, list) else [paths]):
         with suppress(InputError):
             if format_for(path) == "prometheus":
+                from mmdcli.report.prometheus import render_error
+
                 check_target(path, inputs)
                 write_whole(path, render_error(labels, path).encode(errors="replace"))
 

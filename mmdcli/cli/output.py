@@ -14,7 +14,6 @@ from mmdcli.files import check_writable, write_whole
 from mmdcli.options.entry import COMMAND_NAMES
 from mmdcli.options.values import either
 from mmdcli.records import record
-from mmdcli.report import prometheus
 from mmdcli.report.formats import format_for, render
 from mmdcli.results.base import Result
 
@@ -59,6 +58,8 @@ class Destination:
         """For programs, which expect UTF-8 whatever the locale."""
         if format != "prometheus":
             return render(result, format).encode(errors="replace")
+        from mmdcli.report import prometheus
+
         return prometheus.render(result, dict(self.flags.label), path).encode(errors="replace")
 
     def _printed(self, result: Result) -> str | bytes:

@@ -1,8 +1,10 @@
 """`mmdcli run`"""
 
+from __future__ import annotations
+
 import os
 import traceback
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mmdcli.cli.command import CommandOutput, command
 from mmdcli.cli.config import Config, settings_for
@@ -14,7 +16,9 @@ from mmdcli.cli.output import Destination, check_outputs
 from mmdcli.cli.streams import say
 from mmdcli.cli.test import test
 from mmdcli.errors import InputError
-from mmdcli.results.run import JobResult, Run
+
+if TYPE_CHECKING:
+    from mmdcli.results.run import JobResult
 
 
 @command(
@@ -29,6 +33,8 @@ def run(job: Destination, *names: str) -> CommandOutput:
 
     One job's error does not stop the rest. The exit code is the worst of theirs.
     """
+    from mmdcli.results.run import Run
+
     flags = {name: value for name, value in job.given.items() if reaches_jobs(name)}
     flags |= {"quiet": True} if job.flags.quiet else {}
     tables = read_jobs(names, job.given)
@@ -51,6 +57,8 @@ def run(job: Destination, *names: str) -> CommandOutput:
 
 
 def _run_one(table: JobTable, flags: dict[str, Any]) -> JobResult:
+    from mmdcli.results.run import JobResult
+
     delivered: list[tuple[Any, bool]] = []
     labels = {"job": table.name}
     try:

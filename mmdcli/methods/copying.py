@@ -9,7 +9,7 @@ from mmdcli.facts import Fact, fact
 from mmdcli.methods.base import MethodOptions
 from mmdcli.methods.points import fitting_pool
 from mmdcli.methods.spaces import Space
-from mmdcli.results.ranking import CopiedRow, Copying
+from mmdcli.results.sameness import CopiedRow, Copying
 from mmdcli.stats.near import fewest_copies, held_out_matches
 from mmdcli.stats.nearest import distances_to
 from mmdcli.stats.overlap import share_rows

@@ -29,6 +29,8 @@ _SUFFIXES = {
     ".htm": "html",
 }
 _ONLY_FOR = {"junit": ("test", "run"), "prometheus": ("test", "run", "score")}
+# Those that Prometheus series have already, and --label may not set.
+OWN_LABELS = ("a", "b", "baseline", "column", "family", "file", "method", "rule", "sameness", "table")
 
 
 def supported(command: str) -> tuple[str, ...]:

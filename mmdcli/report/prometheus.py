@@ -11,7 +11,6 @@ from mmdcli.results.ranking import Ranking
 from mmdcli.results.run import Run
 from mmdcli.results.score import Score, ScoreMatrix
 
-OWN_LABELS = ("a", "b", "baseline", "column", "family", "file", "method", "rule", "sameness", "table")
 METRICS = {
     "mmdcli_error": "1 if the job, or the last run that was to write this file, failed, else 0.",
     "mmdcli_drift": "1 if the verdict is drift, else 0.",

@@ -6,8 +6,7 @@ from typing import ClassVar
 from mmdcli.findings import Finding
 from mmdcli.records import record
 from mmdcli.results.base import Muted, Result, Sides, Statistic, Watched
-from mmdcli.results.ranking import Copying
-from mmdcli.results.sameness import Copies, Equivalence, Paired
+from mmdcli.results.sameness import Copies, Copying, Equivalence, Paired
 
 
 @record

@@ -1,28 +1,11 @@
-"""What `score --against` returns, and what --holdout adds to it and to a test."""
+"""What `score --against` returns."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 from mmdcli.records import record
 from mmdcli.results.base import Result
-
-
-@record
-class CopiedRow:
-    row: int  # this and the next count data rows from 1
-    training_row: int
-    ratio: float  # of their distance, and that to the fifth nearest real row
-
-
-@record
-class Copying:
-    """Whether generated rows lie closer to the training rows than to real rows that the model never saw."""
-
-    share: float  # of the generated rows, beyond chance
-    p_value: float
-    found: bool
-    rows_checked: int
-    pairs: tuple[CopiedRow, ...]  # the closest, and only where copying was found
+from mmdcli.results.sameness import Copying
 
 
 @record

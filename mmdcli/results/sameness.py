@@ -60,3 +60,21 @@ class Paired:
     only_current: int
     changed: int  # pairs that differ in some column
     columns: tuple[PairedColumn, ...]  # all but the key's, most changed first
+
+
+@record
+class CopiedRow:
+    row: int  # this and the next count data rows from 1
+    training_row: int
+    ratio: float  # of their distance, and that to the fifth nearest real row
+
+
+@record
+class Copying:
+    """Whether generated rows lie closer to the training rows than to real rows that the model never saw."""
+
+    share: float  # of the generated rows, beyond chance
+    p_value: float
+    found: bool
+    rows_checked: int
+    pairs: tuple[CopiedRow, ...]  # the closest, and only where copying was found

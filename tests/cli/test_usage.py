@@ -137,16 +137,21 @@ def test_completion(cli, monkeypatch, typed, offered):
     assert cli("") == (0, f"{offered}\n", "")
 
 
+NEEDLESS_IN_A_TEST = {
+    *("pandas", "scipy", "matplotlib", "jinja2", "dask", "typer"),
+    *("mmdcli.api.refset", "mmdcli.refset.history", "mmdcli.verdict.gate", "mmdcli.stats.reference.fit"),
+    *("mmdcli.methods.ranking", "mmdcli.stats.ranking", "mmdcli.columns.pairing", "mmdcli.verdict.sameness"),
+    *(f"mmdcli.results.{name}" for name in ("ranking", "refset", "run", "score")),
+    *(f"mmdcli.report.{name}" for name in ("html", "plots", "markdown", "junit", "prometheus")),
+}
+
+
 @pytest.mark.parametrize(
     ("line", "heavy"),
     [
         ("refset build january.parquet -o j.refset", {"pandas", "pydantic"}),
         ("--help", {"numpy", "pandas", "scipy", "pyarrow"}),
-        ("test january.parquet july.csv", {"pandas", "scipy", "matplotlib", "jinja2", "dask", "typer"}),
-        (
-            "test january.parquet july.csv",
-            {"mmdcli.refset.history", "mmdcli.verdict.gate", "mmdcli.stats.reference.fit"},
-        ),
+        ("test january.parquet july.csv", NEEDLESS_IN_A_TEST),
     ],
 )
 def test_start_up_stays_lean(line, heavy):

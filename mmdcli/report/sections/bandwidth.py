@@ -1,9 +1,15 @@
 """The result of `bandwidth`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mmdcli.report import text
 from mmdcli.report.sections.statistic import sigmas
 from mmdcli.report.sections.table import Grid
-from mmdcli.results.score import BandwidthChoice
+
+if TYPE_CHECKING:
+    from mmdcli.results.score import BandwidthChoice
 
 
 def bandwidth_title(result: BandwidthChoice) -> str:

@@ -1,11 +1,16 @@
 """The result of `run`: one line for each job."""
 
+from __future__ import annotations
+
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from mmdcli.report import text
 from mmdcli.report.sections.comparison import causes
 from mmdcli.report.sections.table import Grid, more
-from mmdcli.results.run import JobResult, Run
+
+if TYPE_CHECKING:
+    from mmdcli.results.run import JobResult, Run
 
 STATES = ("error", "drift", "failed", "ok")  # worst first
 

@@ -1,9 +1,15 @@
 """A gate's log, its mutes, and the commands that answer an alert."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mmdcli.report import text
 from mmdcli.report.sections.table import Grid, more
 from mmdcli.results.comparison import Comparison
-from mmdcli.results.refset import RefsetDescription
+
+if TYPE_CHECKING:
+    from mmdcli.results.refset import RefsetDescription
 
 HAPPENINGS = {"accept": "accepted", "mute": "muted", "unmute": "unmuted", "rename": "renamed"}
 

@@ -1,15 +1,20 @@
 """The result of `score --against`."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from mmdcli.report import text
 from mmdcli.report.sections.statistic import kernel
 from mmdcli.report.sections.table import Grid, more
 from mmdcli.report.sentences.ranking import closest
-from mmdcli.results.ranking import Ranked, Ranking
+
+if TYPE_CHECKING:
+    from mmdcli.results.ranking import Ranked, Ranking
 
 NEIGHBOURS = (
     "Low precision or density: rows unlike any real one. Low recall or coverage: real rows that were missed. "

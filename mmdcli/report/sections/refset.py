@@ -1,9 +1,15 @@
 """What a saved baseline holds, and its back-test."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mmdcli.report import text
 from mmdcli.report.sections.statistic import kernel
 from mmdcli.report.sections.table import Grid, more
-from mmdcli.results.refset import RefsetDescription
+
+if TYPE_CHECKING:
+    from mmdcli.results.refset import RefsetDescription
 
 
 def refset_title(result: RefsetDescription) -> str:

@@ -1,9 +1,15 @@
 """The rules that a test checked, and those that a saved baseline holds or could hold."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mmdcli.report import text
 from mmdcli.report.sections.table import Grid
 from mmdcli.results.comparison import Comparison
-from mmdcli.results.refset import RefsetDescription
+
+if TYPE_CHECKING:
+    from mmdcli.results.refset import RefsetDescription
 
 
 def rules(result: Comparison) -> Grid:

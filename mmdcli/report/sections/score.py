@@ -1,11 +1,16 @@
 """The result of `score`: one figure, or a matrix."""
 
+from __future__ import annotations
+
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 from mmdcli.report import text
 from mmdcli.report.sections.statistic import estimate
 from mmdcli.report.sections.table import Grid, more
-from mmdcli.results.score import Score, ScoreMatrix
+
+if TYPE_CHECKING:
+    from mmdcli.results.score import Score, ScoreMatrix
 
 NEGATIVE = "An unbiased MMD² can fall below zero when the two are alike; the MMD is then given as 0."
 

@@ -1,11 +1,16 @@
 """How an MMD² was computed, and its error bound."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mmdcli.report import text
 from mmdcli.report.sections.table import Grid
 from mmdcli.results.base import Bound, Statistic
-from mmdcli.results.score import ScoreMatrix
+
+if TYPE_CHECKING:
+    from mmdcli.results.score import ScoreMatrix
 
 
 def kernel(name: str, bandwidth: Sequence[float]) -> str:
@@ -31,7 +36,7 @@ def method(result: Statistic | ScoreMatrix) -> str:
         parts.append(text.count(result.size, "reference point"))
     if isinstance(result, Statistic) and result.select and result.weights:
         parts.append(f"{result.select} selection, {result.weights} weights")
-    if isinstance(result, ScoreMatrix) and result.matrix_stderr:
+    if not isinstance(result, Statistic) and result.matrix_stderr:
         parts.append(f"standard errors up to {text.number(max(map(max, result.matrix_stderr)), 2)}")
     return ", ".join(parts)
 

@@ -10,22 +10,19 @@ from mmdcli.report.terminal import comparison, heatmap, jobs, summaries
 from mmdcli.report.terminal.screen import Screen
 from mmdcli.results.base import Result
 from mmdcli.results.comparison import Comparison
-from mmdcli.results.ranking import Ranking
-from mmdcli.results.refset import RefsetDescription
-from mmdcli.results.run import Run
-from mmdcli.results.score import BandwidthChoice, Score, ScoreMatrix
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-_VIEWS: dict[type, Callable[..., list[Text]]] = {
-    Comparison: comparison.lines,
-    Run: jobs.lines,
-    Score: summaries.score,
-    Ranking: summaries.ranking,
-    ScoreMatrix: heatmap.lines,
-    BandwidthChoice: summaries.bandwidth,
-    RefsetDescription: summaries.refset,
+# By name, so that showing one kind of result does not import the others.
+_VIEWS: dict[str, Callable[..., list[Text]]] = {
+    "Comparison": comparison.lines,
+    "Run": jobs.lines,
+    "Score": summaries.score,
+    "Ranking": summaries.ranking,
+    "ScoreMatrix": heatmap.lines,
+    "BandwidthChoice": summaries.bandwidth,
+    "RefsetDescription": summaries.refset,
 }
 
 
@@ -40,7 +37,7 @@ def render(result: Result, encoding: str = "utf-8") -> str:
 
 
 def _lines(result: Result, screen: Screen) -> list[Text]:
-    lines = _VIEWS[type(result)](result, screen)
+    lines = _VIEWS[type(result).__name__](result, screen)
     if not isinstance(result, Comparison):  # which finds room for them on its one screen
         lines += (line for told in left_out_briefly(result) for line in screen.wrap(told, "dim"))
     return [screen.crop(line) for line in lines]

@@ -1,7 +1,10 @@
 """A matrix of scores as a heat map. The shades carry it, so it reads without colour too."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -9,7 +12,9 @@ from rich.text import Text
 from mmdcli.report import sections, text
 from mmdcli.report.heat import Matrix, blocks, ceiling, depth
 from mmdcli.report.terminal.screen import Screen, pad, stack
-from mmdcli.results.score import ScoreMatrix
+
+if TYPE_CHECKING:
+    from mmdcli.results.score import ScoreMatrix
 
 _STYLES = ("dim", "blue", "cyan", "yellow", "red")
 _NAME = 10  # the width that names keep before the cells shrink

@@ -1,12 +1,18 @@
 """The result of `run`: each job's verdict and reason, and the worst findings of those with drift."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from rich.cells import cell_len
 from rich.text import Text
 
 from mmdcli.report import sections
 from mmdcli.report.terminal.screen import Screen, pad, stack
 from mmdcli.report.terminal.summaries import commands
-from mmdcli.results.run import Run
+
+if TYPE_CHECKING:
+    from mmdcli.results.run import Run
 
 _STYLES = {
     "error": "bold reverse yellow",

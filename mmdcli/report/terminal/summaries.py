@@ -1,6 +1,9 @@
 """The short views: a score, a ranking, an error bound, a choice of bandwidth and a saved baseline."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -8,9 +11,11 @@ from mmdcli.report import sections, text
 from mmdcli.report.terminal.screen import GAP, Screen, pad, stack
 from mmdcli.results.base import Statistic
 from mmdcli.results.comparison import Comparison
-from mmdcli.results.ranking import Ranking
-from mmdcli.results.refset import RefsetDescription
-from mmdcli.results.score import BandwidthChoice, Score
+
+if TYPE_CHECKING:
+    from mmdcli.results.ranking import Ranking
+    from mmdcli.results.refset import RefsetDescription
+    from mmdcli.results.score import BandwidthChoice, Score
 
 _SAVED_COLUMNS = 40
 _ALERTS = 10
