@@ -1,4 +1,4 @@
-"""The figures behind --same-within and the overlap."""
+"""The figures behind --same-within, the overlap and --holdout."""
 
 from mmdcli.records import record
 from mmdcli.results.base import Sides
