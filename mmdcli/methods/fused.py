@@ -24,7 +24,8 @@ from mmdcli.stats.summary import Summary, pooled_sample
 
 DENSE_ROWS, DENSE_CELLS = 1_536, 1_000_000  # pooled
 EVIDENCE_ROWS = 16_384
-THINNED_ROWS, MAX_STRIDE = 65_536, 6  # the costly families read at least these rows, and one row in so many
+# The costly families read at least so many rows of the shorter table, and one in so many up to their budget.
+THINNED_ROWS, USUAL_STRIDE, BUDGET_ROWS = 65_536, 6, 131_072
 FEWEST_BINS = 16  # of a batch, for a refset's bins to be used
 
 
@@ -109,10 +110,15 @@ def _bins(problem: Problem, points: int, precision: str, seed: int, bin_rows: in
     sides, rng = [problem.baseline.summary, problem.current.summary], generator(seed, "pilot")
     pilot = pooled_sample(sides, _pilot_rows(sides[1].schema), rng)
     fewest = min(side.rows for side in sides)
-    stride = int(np.clip(fewest // THINNED_ROWS, 1, MAX_STRIDE))
+    stride = costly_stride(fewest)
     features = Features.fit(pilot, tested_families(), points, precision, rng, fewest, _twins(problem), stride)
     sums = both_bin_sums(problem, features, seed, bin_rows)
     return Units.of_bins(features, *sums, generator(seed, "permutations"))
+
+
+def costly_stride(fewest_rows: int) -> int:
+    """It depends on the row counts alone, so the level stays exact."""
+    return max(min(fewest_rows // THINNED_ROWS, USUAL_STRIDE), fewest_rows // BUDGET_ROWS, 1)
 
 
 def _twins(problem: Problem) -> bool:

@@ -66,8 +66,13 @@ class Encoded:
     vectors: list[Array]  # each: its entries, its components' squares, its mean square, its missing share
     scores: Array  # normal scores of the numbers, then label indicators, then vector components
     ranked: Array  # the space of the wide family
-    valued: Array  # the space of the local family: ranks would bend clusters
+    values: Callable[[], Array]  # makes `valued`, which most rows of a long table do not need
     _shared: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def valued(self) -> Array:
+        """The space of the local family: ranks would bend clusters."""
+        return self.once("valued", self.values)
 
     def once(self, name: Hashable, compute: Callable[..., T], *arguments: Any) -> T:
         """What several families derive from these rows is computed by the first that asks."""
@@ -127,8 +132,6 @@ class Coordinates(Saveable):
         offsets = self.ranks.offsets(frame.numbers)
         levels = self.ranks.levels(frame.numbers, offsets)
         normal_scores = _SCORE.astype(self.dtype).take(levels, mode="wrap")
-        np.copyto(offsets, 0, where=levels == LEVELS)
-        values = np.minimum(np.maximum(offsets, self.low, out=offsets), self.high, out=offsets) * self.gain
 
         label_levels = [fit.levels(column) for fit, column in zip(self.labels, frame.labels, strict=True)]
         indicators = [
@@ -150,8 +153,12 @@ class Coordinates(Saveable):
             vectors,
             self._stack([normal_scores, *indicators, *components]),
             self._stack([normal_scores, *shared]),
-            self._stack([values, *shared]),
+            lambda: self._stack([self._values(offsets, levels), *shared]),
         )
+
+    def _values(self, offsets: Array, levels: Array) -> Array:
+        np.copyto(offsets, 0, where=levels == LEVELS)
+        return np.minimum(np.maximum(offsets, self.low, out=offsets), self.high, out=offsets) * self.gain
 
     def _stack(self, blocks: list[Array]) -> Array:
         filled = [block for block in blocks if len(block)]

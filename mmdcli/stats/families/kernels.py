@@ -19,6 +19,7 @@ STRIP = 192  # columns of a Gram matrix at a time
 @record
 class KernelFamily(Ladder, Family):
     signals = False  # a reference point means nothing to a user; the witness says where the rows moved
+    costly = True
     gated = False  # the gate forecasts one joint effect for each of the two kernels instead
 
     def features(self, schema: Schema) -> list[Feature]:
@@ -30,7 +31,6 @@ class KernelFamily(Ladder, Family):
 class Wide(KernelFamily):
     name, sees = "wide", "many small shifts"
     weight = 1.5  # its statistics pool the columns, so it gains least from the other families
-    costly = True  # only its kernel is thinned, and the local family's first rung sees much the same
 
     @classmethod
     def fit(cls, pilot: Pilot) -> Self:
