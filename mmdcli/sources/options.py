@@ -59,6 +59,7 @@ class Sizes:
     span_values: int = 1 << 24  # row groups are read together until they hold this many
     widest: float = math.inf  # a header with more columns is refused before any work on it
     key_bytes: int = 16 << 20  # of keys held while they are counted; the rest wait on disk
+    spooled_values: int = 1 << 25  # a packed input with more is decoded again, to spare the disk
     block: int = 65_536  # the most rows in a frame
     sample: int = 65_536  # the most rows in an input's sample
     hashes: int = 1 << 18  # of an input's distinct rows, by which copies are found

@@ -174,6 +174,7 @@ def open_parquet(file: File, options: ReadOptions, sizes: Sizes) -> ParquetTable
         header=tuple(schema.names),
         types=tuple(schema.types),
         keys=file.keys,
+        packed=True,
         portable=file.portable,
         file=file,
         group_rows=tuple(metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)),

@@ -44,6 +44,7 @@ class Table:
     keys: tuple[tuple[str, str | None], ...] = ()  # further columns, the same in every row
     warnings: tuple[Fact, ...] = ()
     has_layout: bool = False  # though typed, it heeds --skip-rows and --no-header
+    packed: bool = False  # its rows are counted beforehand, but decoding them takes time and memory
     portable: bool = True  # another process can read it
 
     def shared(self) -> dict[str, Any]:

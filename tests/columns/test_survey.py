@@ -9,11 +9,12 @@ import pyarrow as pa
 import pytest
 from scipy import stats
 
+from mmdcli.columns.load import load
 from mmdcli.errors import InputError
-from mmdcli.sources import spool
+from mmdcli.sources import parquet, spool
 from mmdcli.sources.csv import delimited
 from mmdcli.sources.execution.runner import ThreadRunner, summarise_part
-from mmdcli.sources.options import Sizes
+from mmdcli.sources.options import ReadOptions, Sizes
 
 ROWS = 5_000
 TABLE = pd.DataFrame(
@@ -96,6 +97,17 @@ def test_a_csv_is_parsed_once_and_leaves_no_file(read, save, columns, small_bloc
     monkeypatch.delattr(delimited.DelimitedTable, "_parse")
     assert columns(dataset)["c"] == TABLE.c.tolist()
     assert not list(scratch.iterdir())
+
+
+def test_parquet_is_decoded_once_unless_it_is_very_large(read, save, columns, small_blocks, monkeypatch):
+    path = save("a.parquet", TABLE)
+    small = read(path).datasets[0]
+    large = load([path], ReadOptions(), ThreadRunner(), sizes=Sizes(sample=100, spooled_values=ROWS))
+    assert not small.summary.whole and columns(large)["x"] == TABLE.x.tolist()
+    monkeypatch.delattr(parquet.ParquetTable, "_batches")
+    assert columns(small)["c"] == TABLE.c.tolist()
+    with pytest.raises(AttributeError):
+        columns(large)
 
 
 def test_a_full_disk_means_parsing_again(read, save, columns, small_blocks, monkeypatch):

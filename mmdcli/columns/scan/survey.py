@@ -150,7 +150,7 @@ def survey(name: str, pieces: Sequence[Piece], plan: Plan, runner: Runner, sizes
     counted = all(piece.rows is not None and piece.where is None for piece in pieces)
     rows = sum(piece.rows or 0 for piece in pieces) if counted else None
     spool = None
-    if not runner.remote and any(piece.rows is None for piece in pieces):
+    if not runner.remote and _worth_spooling(pieces, plan.schema, sizes):
         with suppress(OSError):
             spool = Spool()
     job = Job(
@@ -186,6 +186,13 @@ def survey(name: str, pieces: Sequence[Piece], plan: Plan, runner: Runner, sizes
     )
 
 
+def _worth_spooling(pieces: Sequence[Piece], schema: Schema, sizes: Sizes) -> bool:
+    """Text is parsed only once. So is a packed input that outgrows its sample, unless it is very large."""
+    packed = sum(piece.rows or 0 for piece in pieces if piece.member.table.packed)
+    fits = packed * schema.width <= sizes.spooled_values
+    return any(piece.rows is None for piece in pieces) or (packed > sizes.sample_rows(schema) and fits)
+
+
 def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: Block) -> SurveyState:
     written, keys, file = block.cells(), block.keys(), block.piece.file
     cells = plan.unmarked(written)
@@ -196,7 +203,7 @@ def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: B
     rows = np.arange(len(frame)) if periods else sample.candidates(keys, size, at_least)
     drawn = Sample(size, (frame if len(rows) == len(frame) else frame.take(rows),), (keys[rows],))
     place = None
-    if spool is not None and block.piece.rows is None:
+    if spool is not None and (block.piece.rows is None or block.piece.member.table.packed):
         with suppress(OSError):  # with no room on disk, the file is parsed again instead
             place = spool.append(pickle.dumps(frame, pickle.HIGHEST_PROTOCOL))
     return SurveyState(
