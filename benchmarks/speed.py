@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 from benchmarks import peers
 from benchmarks.measure import DATA, MMDCLI, command_costs, hardware, print_table
-from benchmarks.workloads import gaussian_pair, labelled_pair
+from benchmarks.workloads import daily_pair, gaussian_pair, labelled_pair
 
+SAMPLES = DATA.parents[1] / "sample_data"
 HEADER = ["work", "mmdcli", "against", "figure", "target", "before: mmdcli", "before: figure"]
 
 
@@ -78,18 +79,26 @@ def threads(bench):
         tests = [[*bench.pair(), "--method", method, "--threads", count] for count in (2, 1)]
         versions, _ = bench.costs(tests)
         work, against = f"1M + 1M × 16, {method}, 2 threads", f"1 thread: {versions[0][1]}"
-        yield line(work, against, "1.4× faster", versions, lambda two, one: faster(one)(two))
+        yield line(work, against, "1.6× faster", versions, lambda two, one: faster(one)(two))
 
 
 def small(bench):
-    versions, (imports,) = bench.costs([bench.pair(500, 8, ".csv")], [python(peers.IMPORTS)], rounds=3)
-    yield line(
-        "500 + 500 × 8, CSV", f"`{peers.IMPORTS}`: {imports}", "2.2× as long", versions, as_long(imports)
-    )
+    files = [SAMPLES / "penguins.csv"] * 2
+    versions, (imports,) = bench.costs([files], [python(peers.IMPORTS)], rounds=3)
+    against = f"`{peers.IMPORTS}`: {imports}"
+    yield line("344 + 344 × 8, CSV", against, "2.5× as long", versions, as_long(imports))
+
+
+def periods(bench):
+    days = max(3, 100 // bench.shrink)
+    files = daily_pair(days, 100, 8)
+    versions, _ = bench.costs([[*files, "--by", "day:day"], files], rounds=1 / 3)
+    work, against = f"--by on {days} days of 100 rows", f"without --by: {versions[0][1]}"
+    yield line(work, against, "3× as long", versions, lambda ours, plain: as_long(plain)(ours))
 
 
 def real(bench):
-    files = [DATA.parents[1] / "sample_data" / f"flights_{name}" for name in ("january.parquet", "july.csv")]
+    files = [SAMPLES / f"flights_{name}" for name in ("january.parquet", "july.csv")]
     versions, _ = bench.costs([files], rounds=3)
     yield line("The README's flights", "the older code", "1.3× as long", versions, as_long(versions[-1][0]))
 
@@ -137,7 +146,7 @@ def dask(bench):
         yield line(f"1M + 1M × 16, CSV, {count} Dask workers", f"1 worker: {one}", "", [[cost]], faster(one))
 
 
-TABLE = (parquet, csv, threads, small, real, wide, exact, widest, labels, large, dask)
+TABLE = (parquet, csv, threads, small, periods, real, wide, exact, widest, labels, large, dask)
 
 
 def main():

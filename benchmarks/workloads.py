@@ -42,6 +42,16 @@ def labelled_pair(rows, columns, labels):
     return _pair(f"labelled-{rows}x{columns}-{labels}", ".parquet", rows, columns, 0.02, table)
 
 
+def daily_pair(days, rows_a_day, columns):
+    """Like `gaussian_pair` with no shift, and with a column of dates."""
+
+    def table(values):
+        dates = np.datetime64("2020-01-01") + np.arange(len(values)) // rows_a_day
+        return pa.table({f"c{i}": column for i, column in enumerate(values.T)} | {"day": dates})
+
+    return _pair(f"daily-{days}x{rows_a_day}x{columns}", ".parquet", days * rows_a_day, columns, 0, table)
+
+
 def _pair(name, suffix, rows, columns, shift, table):
     CACHE.mkdir(exist_ok=True)
     paths = CACHE / f"{name}-a{suffix}", CACHE / f"{name}-b{suffix}"
