@@ -13,6 +13,7 @@ from mmdcli.methods.passes import bin_sums, both_bin_sums
 from mmdcli.stats.bins import BinSums, Deal, summarise
 from mmdcli.stats.blanks import shared_blanks
 from mmdcli.stats.evidence import Evidence
+from mmdcli.stats.families.base import Family
 from mmdcli.stats.families.features import Features, tested_families
 from mmdcli.stats.families.held import HELD_BINS, DealAroundPilot, HeldBins
 from mmdcli.stats.families.splits import fused_evidence
@@ -26,6 +27,7 @@ DENSE_ROWS, DENSE_CELLS = 1_536, 1_000_000  # pooled
 EVIDENCE_ROWS = 16_384
 # The costly families read at least so many rows of the shorter table, and one in so many up to their budget.
 THINNED_ROWS, USUAL_STRIDE, BUDGET_ROWS = 65_536, 6, 131_072
+BRIEF_FAMILIES = ("wide", "local", "columns", "pairs")
 FEWEST_BINS = 16  # of a batch, for a refset's bins to be used
 
 
@@ -38,7 +40,7 @@ def measure(problem: Problem, options: MethodOptions, bin_rows: int | None = Non
     figures = units.statistic(
         [baseline.summary.sample, current.summary.sample], generator(options.seed, "remainder")
     )
-    suited = tested_families(units.features.schema)
+    suited = _families(problem, units.features.schema)
     lacking = [family.name for family in suited if family.name not in units.features.families]
     warnings = [fact("families_lacking", families=", ".join(lacking))] if lacking else []
     statistic = replace(options, scale="rank").statistic(*figures)
@@ -102,7 +104,7 @@ def _single_rows(problem: Problem, precision: str, seed: int) -> Units:
     order = rng.permutation(len(pooled))  # or rounding could tell the observed split
     pooled, current = pooled.take(order), order >= problem.baseline.rows
     fewest = min(problem.baseline.rows, problem.current.rows)
-    features = Features.fit(pooled, tested_families(), 0, precision, rng, fewest, _twins(problem))
+    features = Features.fit(pooled, _families(problem), 0, precision, rng, fewest, _twins(problem))
     return Units.of_rows(features, pooled, current, generator(seed, "permutations"))
 
 
@@ -111,7 +113,9 @@ def _bins(problem: Problem, points: int, precision: str, seed: int, bin_rows: in
     pilot = pooled_sample(sides, _pilot_rows(sides[1].schema), rng)
     fewest = min(side.rows for side in sides)
     stride = costly_stride(fewest)
-    features = Features.fit(pilot, tested_families(), points, precision, rng, fewest, _twins(problem), stride)
+    features = Features.fit(
+        pilot, _families(problem), points, precision, rng, fewest, _twins(problem), stride
+    )
     sums = both_bin_sums(problem, features, seed, bin_rows)
     return Units.of_bins(features, *sums, generator(seed, "permutations"))
 
@@ -119,6 +123,12 @@ def _bins(problem: Problem, points: int, precision: str, seed: int, bin_rows: in
 def costly_stride(fewest_rows: int) -> int:
     """It depends on the row counts alone, so the level stays exact."""
     return max(min(fewest_rows // THINNED_ROWS, USUAL_STRIDE), fewest_rows // BUDGET_ROWS, 1)
+
+
+def _families(problem: Problem, schema: Schema | None = None) -> list[type[Family]]:
+    return [
+        family for family in tested_families(schema) if not problem.brief or family.name in BRIEF_FAMILIES
+    ]
 
 
 def _twins(problem: Problem) -> bool:
