@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from mmdcli.records import record
 from mmdcli.stats.frame import Schema
 from mmdcli.stats.summary import sample_rows
 
@@ -11,7 +11,7 @@ Progress = Callable[[str, int, int | None], None]
 """Called with a stage's name, the rows that it has done, and its total if that is known."""
 
 
-@dataclass(frozen=True)
+@record
 class ReadOptions:
     delimiter: str | None = None
     decimal: str | None = None
@@ -41,7 +41,7 @@ class ReadOptions:
     given: frozenset[str] = frozenset()  # the options that the user set
 
 
-@dataclass(frozen=True)
+@record
 class RunOptions:
     threads: int = 1
     scheduler: str | None = None
@@ -49,7 +49,7 @@ class RunOptions:
     given: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
+@record
 class Sizes:
     """Small ones make a few rows take the paths of a large table."""
 
@@ -61,6 +61,7 @@ class Sizes:
     span_values: int = 1 << 24  # row groups are read together until they hold this many
     widest: float = math.inf  # a header with more columns is refused before any work on it
     key_bytes: int = 16 << 20  # of keys held while they are counted; the rest wait on disk
+    spooled_values: int = 1 << 25  # a packed input with more is decoded again, to spare the disk
     block: int = 65_536  # the most rows in a frame
     sample: int = 65_536  # the most rows in an input's sample
     hashes: int = 1 << 18  # of an input's distinct rows, by which copies are found

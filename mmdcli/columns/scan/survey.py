@@ -25,7 +25,7 @@ from mmdcli.sources.cells.seen import Seen
 from mmdcli.sources.execution.runner import Job, Runner
 from mmdcli.sources.options import Sizes
 from mmdcli.sources.spool import Spool
-from mmdcli.stats.frame import Array, Frame, Schema
+from mmdcli.stats.frame import Array, Frame, Schema, rows_by_label
 from mmdcli.stats.summary import MAX_PERIODS, Profile, Summary
 
 T = TypeVar("T")
@@ -120,7 +120,7 @@ class Survey:
             self.summary.sample,
             sample.period_rows(self.sizes.sample_rows(schema), len(self.periods)),
         )
-        rows = sample.rows_by_period(frame.periods)
+        rows = rows_by_label(frame.periods)
         return {
             name: Summary(count.rows, _compact(frame.take(rows[name][:quota])), count.profile).select(schema)
             for name, count in self.periods.items()
@@ -152,7 +152,7 @@ def survey(name: str, pieces: Sequence[Piece], plan: Plan, runner: Runner, sizes
     counted = all(piece.rows is not None and piece.where is None for piece in pieces)
     rows = sum(piece.rows or 0 for piece in pieces) if counted else None
     spool = None
-    if not runner.remote and any(piece.rows is None for piece in pieces):
+    if not runner.remote and _worth_spooling(pieces, plan.schema, sizes):
         with suppress(OSError):
             spool = Spool()
     job = Job(
@@ -188,17 +188,24 @@ def survey(name: str, pieces: Sequence[Piece], plan: Plan, runner: Runner, sizes
     )
 
 
+def _worth_spooling(pieces: Sequence[Piece], schema: Schema, sizes: Sizes) -> bool:
+    """Text is parsed only once. So is a packed input that outgrows its sample, unless it is very large."""
+    packed = sum(piece.rows or 0 for piece in pieces if piece.member.table.packed)
+    fits = packed * schema.width <= sizes.spooled_values
+    return any(piece.rows is None for piece in pieces) or (packed > sizes.sample_rows(schema) and fits)
+
+
 def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: Block) -> SurveyState:
     written, keys, file = block.cells(), block.keys(), block.piece.file
     cells = plan.unmarked(written)
     frame, times = plan.frame_and_times(cells, block.index(), keys, block.piece.period)
     at_least = max(total_rows, block.start + len(block))
-    periods = sample.rows_by_period(frame.periods)
+    periods = rows_by_label(frame.periods)
     _check_periods(len(periods))
     rows = np.arange(len(frame)) if periods else sample.candidates(keys, size, at_least)
     drawn = Sample(size, (frame if len(rows) == len(frame) else frame.take(rows),), (keys[rows],))
     place = None
-    if spool is not None and block.piece.rows is None:
+    if spool is not None and (block.piece.rows is None or block.piece.member.table.packed):
         with suppress(OSError):  # with no room on disk, the file is parsed again instead
             place = spool.append(pickle.dumps(frame, pickle.HIGHEST_PROTOCOL))
     return SurveyState(
