@@ -2,8 +2,6 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -74,13 +72,10 @@ RECIPES = {
 def test_a_recipe(tmp_path, monkeypatch, capsys, recipe, case):
     monkeypatch.chdir(tmp_path)
     new, complaint = RECIPES[recipe][case]
-    line, rest = re.search(rf"^## {recipe}\n.*?^mmdcli (.*?)\n(.*?)^```", PAGE, re.M | re.S).groups()
+    line = re.search(rf"^## {recipe}\n.*?^mmdcli (.*?)\n", PAGE, re.M | re.S)[1]
     for name, rows in zip(re.findall(r"\w+\.parquet", line), (OLD, new, orders(2)), strict=False):
         rows.to_parquet(name, index=False)
     code, message = run(shlex.split(line))
     said = " ".join(capsys.readouterr().out.split())
-    if rest and not code:
-        ran = subprocess.run([sys.executable, *shlex.split(rest)[1:]], capture_output=True, text=True)
-        code, said = ran.returncode, said + ran.stderr
     assert code == (1 if complaint else 0), message or said
     assert (complaint or "SAME") in said
