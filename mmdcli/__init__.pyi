@@ -13,12 +13,12 @@ from mmdcli.results.comparison import Comparison as Comparison
 from mmdcli.results.comparison import FamilyResult as FamilyResult
 from mmdcli.results.comparison import RuleResult as RuleResult
 from mmdcli.results.comparison import Witness as Witness
-from mmdcli.results.ranking import Copying as Copying
 from mmdcli.results.ranking import Ranked as Ranked
 from mmdcli.results.ranking import Ranking as Ranking
 from mmdcli.results.refset import RefsetDescription as RefsetDescription
 from mmdcli.results.sameness import BoundedEffect as BoundedEffect
 from mmdcli.results.sameness import Copies as Copies
+from mmdcli.results.sameness import Copying as Copying
 from mmdcli.results.sameness import Equivalence as Equivalence
 from mmdcli.results.score import BandwidthChoice as BandwidthChoice
 from mmdcli.results.score import Score as Score
@@ -141,7 +141,10 @@ def build_refset(
     rule: str | Iterable[str] | None = None,
     key: str | Iterable[str | Iterable[str]] | None = None,
     by: str | int | None = None,
+    entity: str | Iterable[str | int] | None = None,
+    timezone: str | None = None,
     keep: int | None = None,
+    holidays: str | os.PathLike | None = None,
     sensitivity: float | None = None,
     columns: str | Iterable[str | int] | None = None,
     exclude: str | Iterable[str | int] | None = None,
@@ -176,6 +179,7 @@ def update_refset(
     forget_rules: bool | None = None,
     by: str | int | None = None,
     keep: int | None = None,
+    holidays: str | os.PathLike | None = None,
     rename: str | Mapping[str, str] | None = None,
     accept: str | Iterable[str | int] | None = None,
     reason: str | None = None,

@@ -36,7 +36,9 @@ def _record(kind: type[T], kw_only: bool) -> type[T]:
 def _initialiser(kind: Any) -> Callable[..., None]:
     blank = {own.name: own.default for own in fields(kind)}
     in_order = [own.name for own in fields(kind) if not own.kw_only]
-    factories = {own.name: own.default_factory for own in fields(kind) if own.default is MISSING}
+    factories: dict[str, Any] = {
+        own.name: own.default_factory for own in fields(kind) if own.default is MISSING
+    }
     finish = getattr(kind, "__post_init__", None)
 
     def initialise(self: Any, /, *arguments: Any, **named: Any) -> None:

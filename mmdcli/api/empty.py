@@ -69,7 +69,7 @@ def _expected(history: History, period: str | None, settings: Settings) -> dict[
     """The band of the row count, which is the same whatever the rows."""
     rows = next(reversed(history.periods.values()))
     (judged,) = forecast(history, rows, [BatchPeriod(period, rows)], settings.sensitivity).periods
-    reading = judged.held.of(export.ROWS)
+    reading = judged.bands.of(export.ROWS)
     if reading and reading.band and reading.band[1] < 1e15:
         return {"low": math.ceil(reading.band[0]), "high": math.floor(reading.band[1])}
     return {}

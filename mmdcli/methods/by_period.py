@@ -33,8 +33,9 @@ def _examined(sample: Frame, period: Frame, periods: int, options: MethodOptions
     """A quick look can only clear a period, so it adds no false alarms."""
 
     def against(rows: int) -> Problem:
-        sides = sample if sample.groups is not None else sample.take(slice(rows)), period
-        return Problem(*(Dataset.held("period", side, options.seed) for side in sides))
+        drawn = sample if sample.groups is not None else sample.take(slice(rows))
+        baseline, current = (Dataset.held("period", side, options.seed) for side in (drawn, period))
+        return Problem(baseline, current)
 
     full, level = max(BASELINE_ROWS, TIMES_THE_PERIOD * len(period)), options.alpha / periods
     rows, permutations = max(GLANCE_ROWS, GLANCE_TIMES * len(period)), GLANCE
