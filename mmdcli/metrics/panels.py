@@ -28,8 +28,7 @@ TIME_WORDS = {
 
 def find_entity(periods: Sequence[Summary]) -> tuple[str, ...]:
     """The column, or else the pair, that is unique within a period and whose values recur in the next."""
-    usual = np.median([period.rows for period in periods])
-    if len(periods) < 2 or usual < FEWEST_ENTITIES:
+    if len(periods) < 2 or (usual := np.median([period.rows for period in periods])) < FEWEST_ENTITIES:
         return ()
     typical = next(period for period in reversed(periods) if period.rows >= usual)
     keys = dict(_possible_keys(typical.sample))

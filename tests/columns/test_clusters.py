@@ -76,3 +76,8 @@ def test_orders_keep_their_power_and_their_exact_checks():
     holed = after.assign(noise=after.noise.mask(np.arange(len(after)) % 100 == 0))
     result = mmdcli.compare(before, holed, permutations=99)
     assert any(f.drift and f.kind == "null_rate" for f in result.findings)
+
+
+def test_an_id_is_preferred_to_a_measurement_that_ties_between_clusters():
+    sides = [side.assign(age=(side.animal_id * 37 % 31) + 0.25) for side in weighings(5, 40, "animal_id")]
+    assert any("same animal_id" in warning for warning in mmdcli.compare(*sides, permutations=99).warnings)

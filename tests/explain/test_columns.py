@@ -224,3 +224,16 @@ def test_figures_keep_close_values_apart():
     assert figure(rounded(1e16 + 2, 2)) == "10,000,000,000,000,002"
     assert share_change(0.0001, 0.9999) == "0.01% → 99.99%"
     assert share_change(0.101, 0.104) == "10.1% → 10.4%"
+
+
+@pytest.mark.parametrize(("decimals", "said"), [(0, "whole numbers"), (1, "1 decimal")])
+def test_a_rounding_is_named_as_one(rng, decimals, said):
+    before, after = rng.normal(20, 4, (2, N)).round(3)
+    assert f"x is now rounded to {said}" in findings(before, after.round(decimals))["rounded"]
+    assert "rounded" not in findings(before, after + 1)
+
+
+def test_a_label_that_went_missing_does_not_make_its_column_constant(rng):
+    before, after = rng.integers(2, size=(2, N)).astype(float)
+    told = findings(before, np.where(after == 1, np.nan, after))
+    assert "null_rate" in told and "constant" not in told

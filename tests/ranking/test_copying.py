@@ -102,3 +102,17 @@ def test_a_saved_baseline_is_refused():
     training, generated, holdout = tables(0, rows=50)
     with pytest.raises(mmdcli.InputError, match="needs every training row"):
         mmdcli.compare(mmdcli.build_refset(training), generated, holdout=holdout)
+
+
+def test_a_renamed_column_is_looked_for_under_its_old_name_in_the_holdout():
+    training, generated, holdout = (pd.DataFrame(rows, columns=[*"abcdef"]) for rows in tables(30))
+    renamed = generated.rename(columns={"a": "z"})
+    result = mmdcli.compare(training, renamed, holdout=holdout, rename="a=z", permutations=99)
+    assert result.rule == "copying"
+
+
+def test_copying_leads_where_there_is_drift_too():
+    training, generated, holdout = tables(100)
+    generated[100:] += 0.5
+    result = mmdcli.compare(training, generated, holdout=holdout, permutations=99)
+    assert result.drift and "cop" in result.reason

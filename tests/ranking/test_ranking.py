@@ -247,3 +247,10 @@ def test_a_report_never_overwrites_the_real_table(tmp_path):
     TABLE.to_json(real := str(tmp_path / "real.json"), orient="records", lines=True)
     code, error = run(["score", "other.csv", "--against", real, "-o", real])
     assert code == 2 and "one of the inputs" in error
+
+
+def test_a_tiny_input_that_comes_out_closest_excuses_no_poor_one():
+    real, good, poor = clouds(0, 0, 0.6, rows=400)
+    tiny = min((clouds(0, rows=6, seed=s)[0] for s in range(1, 20)), key=lambda rows: abs(rows.mean(0)).sum())
+    ranking = mmdcli.score(tiny, good, poor, against=real).ranking
+    assert ranking[0].rows == 6 and ranking[-1].p_worse < 0.001

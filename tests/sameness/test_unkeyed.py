@@ -128,3 +128,26 @@ def test_under_group_the_overlap_is_of_rows_whose_group_the_baseline_has(tmp_pat
     assert mmdcli.compare(saved, visits(np.arange(5_750, 6_250), 1), **options).overlap == pytest.approx(
         0.5, abs=0.1
     )
+
+
+def addresses(seed, cities, crossed=0.0):
+    """Each city has its code. In the first `crossed` of the cities, a join gave it the next one's."""
+    rng = np.random.default_rng(seed)
+    city = rng.integers(cities, size=3 * ROWS)
+    wrong = round(crossed * cities)
+    code = np.where(city < wrong, (city + 1) % max(wrong, 1), city)
+    return pd.DataFrame({"city": [f"city {n}" for n in city], "code": [f"zone {n}" for n in code]})
+
+
+@pytest.mark.parametrize("cities", [12, 200])
+def test_a_join_that_gives_each_label_another_s_partner_is_different(cities):
+    assert compare(addresses(0, cities), addresses(1, cities), 0.15).sameness == "same"
+    result = compare(addresses(0, cities), addresses(1, cities, crossed=0.5), 0.15)
+    assert result.sameness == "different" and "city" in result.reason and "code" in result.reason
+
+
+def test_a_key_that_could_not_be_paired_signs_nothing_off(tmp_path):
+    old = table(0).drop(columns="at")
+    mmdcli.build_refset(old, size=16).save(saved := tmp_path / "old.refset")
+    result = compare(saved, old.assign(id=np.roll(old.id, 1)), key="id")
+    assert (result.sameness, result.passed) == ("inconclusive", False) and "paired" in result.reason

@@ -151,3 +151,11 @@ def test_postgres_types_equal_their_copy_text(postgres, tmp_path):
     ):
         (path := tmp_path / "copy.csv").write_bytes(b"".join(copy))
     assert blamed(path, f"{postgres}#{query}") == set()
+
+
+def test_durations_as_json_writes_them(tmp_path):
+    rows = pd.DataFrame({"x": X, "took": pd.to_timedelta(SHARES * 211, "s")})
+    for name, table in (("same", rows), ("longer", rows.assign(took=rows.took * 60))):
+        table.to_json(tmp_path / f"{name}.jsonl", orient="records", lines=True, date_format="iso")
+    assert blamed(rows, tmp_path / "same.jsonl") == set()
+    assert blamed(rows, tmp_path / "longer.jsonl") == {"took"}

@@ -16,6 +16,9 @@ CASES = {
     "later ids in few rows": ("refund_id", *(np.where(ROWS % 20, np.nan, ROWS + n) for n in (0, 400)), False),
     "later jobs": ("job_id", ROWS // 100, 3 + ROWS // 100, False),
     "kinds of event": ("event_id", CODES, np.where(ROWS % 2, 4625, CODES), True),
+    "later invoices": ("invoice", *([f"INV-{n}" for n in ROWS + start] for start in (1000, 2000)), False),
+    "test invoices": ("invoice", [f"INV-{n}" for n in ROWS + 1000], [f"TST-{n}" for n in ROWS + 2000], True),
+    "another domain": ("email", *([f"u{n}@{host}.org" for n in ROWS] for host in ("shop", "test")), True),
     "a count of noes": ("votes_no", 100 + ROWS % 90, 500 + ROWS % 90, True),
 }
 
