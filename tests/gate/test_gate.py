@@ -1,6 +1,6 @@
 """The gate as a user meets it: build from periods, then judge a batch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +9,7 @@ import pytest
 
 import mmdcli
 from benchmarks.shops import Shop
+from mmdcli.records import record
 from mmdcli.report import html
 from mmdcli.stats.evidence import Feature
 from mmdcli.stats.families import FAMILIES
@@ -250,7 +251,7 @@ def test_an_alert_comes_with_its_history_and_hidden_rows_stay_hidden():
     assert hidden.drift and "s3" not in str(hidden.to_dict()) and not hidden.bands[0].points
 
 
-@dataclass(frozen=True)
+@record
 class Cents(Family):
     name, sees = "cents", "prices that end in 99 cents"
 
