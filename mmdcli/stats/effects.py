@@ -105,6 +105,7 @@ def _label_gap(baseline: Summary, current: Summary, column: int) -> Gaps:
     n, m, pooled = before.sum() + old_missing, after.sum() + new_missing, before + after
     common = common_labels(pooled, n, m)
     cells = [np.append(before[common], old_missing), np.append(after[common], new_missing)]
+    most = cell_gap(np.append(before, old_missing), np.append(after, new_missing)).raw
     if not common.all():
         # A rare label's row goes by how many other baseline rows share the label: 0, 1 to 3, 4 to 15, ...
         # Leaving the row itself out makes that count alike on both sides (as in Good-Turing estimation).
@@ -112,7 +113,8 @@ def _label_gap(baseline: Summary, current: Summary, column: int) -> Gaps:
         for side, (others, rows) in enumerate([(np.maximum(before - 1, 0), before), (before, after)]):
             pools = np.bincount((np.frexp(others)[1] + 1) // 2, rows, minlength=32)
             cells[side] = np.append(cells[side], pools)
-    return cell_gap(*cells)
+    gaps = cell_gap(*cells)
+    return replace(gaps, raw=np.minimum(gaps.raw, most))  # the pools of a copy differ, though no label moved
 
 
 def common_labels(rows: Array, n: int, m: int) -> Array:

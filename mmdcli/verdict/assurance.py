@@ -68,11 +68,10 @@ def assure(
         else:
             faults = _faults(verdict, baseline.schema.names, copied, margin)
             found = sameness_of_samples(baseline, current, copies, verdict, faults, thresholds)
-            if matched.unpaired and found.answer == "same":  # the values could belong to other keys
-                found = replace(found, answer="inconclusive", reason=fact(f"unpaired.{matched.unpaired}"))
-        if broken := [one for one in verdict.alerts if one.rule == "rule"]:  # which more rows would not mend
-            equivalence = replace(found.equivalence, rows_needed=None)
-            found = replace(found, answer="different", reason=broken[0], equivalence=equivalence)
+            if matched.unpaired and found.answer != "different":  # the values could belong to other keys
+                found = _overruled(found, "inconclusive", fact(f"unpaired.{matched.unpaired}"))
+        if broken := [one for one in verdict.alerts if one.rule == "rule"]:
+            found = _overruled(found, "different", broken[0])
         verdict, passed = _with_sameness(verdict, found, of_pairs), found.answer == "same"
         fields |= {"sameness": found.answer, "equivalence": found.equivalence}
         notes += _pooled_labels(found) if passed else []
@@ -101,6 +100,12 @@ def assure(
     notes = [note for note in notes if not (copying and note.kind == "near_copies")]  # which it tells better
     fields["notes"] = tuple(note for note in notes if note != verdict.reason)
     return Assurance(verdict, fields, tuple(warnings))
+
+
+def _overruled(found: Sameness, answer: str, reason: Fact) -> Sameness:
+    """For a reason that more rows would not mend."""
+    equivalence = replace(found.equivalence, rows_needed=None)
+    return replace(found, answer=answer, reason=reason, equivalence=equivalence)
 
 
 def _faults(verdict: Verdict, tested: Sequence[str], copied: Copied, margin: float) -> list[Fact]:

@@ -173,3 +173,8 @@ def test_many_small_shifts_add_up_in_the_wide_effect():
 def test_the_chance_of_a_split_is_near_or_above_fishers(before, n, after, m):
     exact = stats.fisher_exact([[before, n - before], [after, m - after]], alternative="less").pvalue
     assert 0.9 * exact <= chance_of_split(before, n, after, m) <= 20 * exact
+
+
+def test_a_copy_of_one_off_labels_has_no_effect():
+    tags = [f"tag {n}" for n in range(300)]
+    assert effect(tags, tags) == 0

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from mmdcli.metrics.watched.values import Measured, Values, ordered, units
-from mmdcli.sources.cells.dates import CLOCK, DAY, ISO_DURATION, Dates, read_dates
+from mmdcli.sources.cells.dates import CLOCK, DAY, Dates, read_dates
 from mmdcli.stats.frame import Array
 from mmdcli.stats.watch import Tally
 
@@ -26,7 +26,7 @@ STAND_INS = {
 
 def measure_times(values: Values) -> Measured:
     dates = read_dates(values.text)
-    written, clock_only = dates.spelling != "", np.isin(dates.spelling, (CLOCK, ISO_DURATION))
+    written, clock_only = dates.spelling != "", dates.spelling == CLOCK
     flags = {"not dates or times": ~written, "impossible dates": written & np.isnan(dates.wall)}
     for name, ends in STAND_INS.items():
         low, high = np.array(ends, "datetime64[s]").astype(float)

@@ -28,7 +28,7 @@ def verdict(result: Comparison) -> str:
         return "Too much overlap"
     if result.rule == "copying":
         return "Copying"
-    if result.sameness and result.rule == "sameness":
+    if result.sameness:
         return result.sameness.capitalize()
     return "Drift" if result.drift else "No drift"
 

@@ -85,7 +85,8 @@ def read_dates(text: pa.Array) -> Dates:
             day_first = lead > 0 or (lead == 0 and "/" not in name)
             parts["d"], parts["m"] = (parts["a"], parts["b"]) if day_first else (parts["b"], parts["a"])
         wall[rows], offset[rows] = _midnights(parts) + _clock(parts), _offset(parts)
-        spelling[rows], ambiguous[rows] = name, "a" in parts
+        # A typed duration is exported in either form, so the two count as one.
+        spelling[rows], ambiguous[rows] = CLOCK if name == ISO_DURATION else name, "a" in parts
     left = left[arrow.matches(arrow.take(text, left), r"\d{1,19}(?:\.\d+)?(?:e\+?\d\d?)?")]
     numbers = arrow.values(arrow.take(text, left).cast(pa.float64()))
     for name, (low, high, step, start) in COUNTED.items():

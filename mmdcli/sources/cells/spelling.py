@@ -36,7 +36,8 @@ _DATE = "|".join(
 )
 _WHOLE_MONTH = rf"{_MONTH}(?:-\d\d|[- ][12]\d{{3}})|(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
 _ELAPSED = rf"(?:[-+]?\d+ (?:year|mon|month|day)s?,? )*(?:[-+]?{_CLOCK}|[-+]?\d+:\d\d:\d\d(?:\.\d+)?)"
-TIME = rf"(?:{_DATE})(?:(?:T|,? ){_CLOCK})?|{_WHOLE_MONTH}|{_ELAPSED}"
+_ISO_DURATION = r"P(?:\d+Y)?(?:\d+M)?(?:-?\d+D)?T(?:\d+H)?(?:\d+M)?\d+(?:\.\d+)?S"
+TIME = rf"(?:{_DATE})(?:(?:T|,? ){_CLOCK})?|{_WHOLE_MONTH}|{_ELAPSED}|{_ISO_DURATION}"
 STARTS_A_TIME = tuple(b"+-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZjfmasond")
 
 RESPELLED = tuple(b"TF-0123456789")  # `label` changes ASCII text only if it starts with one of these
