@@ -171,7 +171,6 @@ def _compared(sides: Opened, settings: Settings, runner: Runner) -> tuple[Verdic
             *notes,
             *sides.warnings,
             *empty_columns(before, new.summary),
-            *verdict.warnings,
             *cautions,
             *on_holdout,
             *idle_rules(checks),

@@ -38,7 +38,6 @@ class Verdict:
     columns: tuple[ColumnResult, ...]  # worst first
     families: tuple[FamilyResult, ...] = ()
     findings: tuple[Finding, ...] = ()  # each cause, worst first, and then its echoes
-    warnings: tuple[Fact, ...] = ()
     watched: tuple[Watched, ...] = ()
     notes: tuple[Fact, ...] = ()
 
@@ -98,9 +97,7 @@ def decide(
         one for one in watched_columns(baseline) if one.name in {c.name for c in watched_columns(current)}
     )
     own = tuple(replace(column, muted=column.name in decisions.muted) for column in compared)
-    calm = Verdict(
-        False, *_why_none(judged, findings), columns, families, (), judged.warnings, own, judged.notes
-    )
+    calm = Verdict(False, *_why_none(judged, findings), columns, families, (), own, judged.notes)
     return with_findings(calm, shown)
 
 

@@ -38,7 +38,6 @@ class Judgement:
     limits: Array  # negative where there is none
     priority: Array  # orders the columns that are to blame, and the others, highest first
     families: tuple[FamilyResult, ...] = ()
-    warnings: tuple[Fact, ...] = ()
     notes: tuple[Fact, ...] = ()  # for the report
 
 

@@ -34,7 +34,7 @@ def judge_evidence(
         (evidence.column_p <= alpha) & rejected,
     )
     rule = "tolerance" if rejected and max(tolerances.values()) >= 0 else "p_value"
-    findings, warnings = list[Finding](), tuple[Fact, ...]()
+    findings, notes = list[Finding](), tuple[Fact, ...]()
     if rejected:
         pairs = list(_pairs(baseline, current, evidence, alpha))
         signals = [_signal(one, pairs, alpha) for one in evidence.signals if one.p_value <= alpha]
@@ -60,7 +60,7 @@ def judge_evidence(
                 findings.append(Finding("joint", drift=True, effect=effect))
         if rule == "p_value" and not signals:  # a fault in few rows is no small change
             largest = max([gaps.effect.max(), *(pair.effect or 0 for pair in pairs)])
-            warnings = _small_change(baseline, current, largest, ~significant, alpha)
+            notes = _small_change(baseline, current, largest, ~significant, alpha)
     overall = _strength(evidence.p_value, alpha)
     return Judgement(
         tuple(replace(one, rule=rule, strength=one.strength if one.columns else overall) for one in findings),
@@ -70,7 +70,7 @@ def judge_evidence(
         limits,
         _priority(names, gaps, significant & (gaps.effect > limits), evidence, alpha),
         tuple(FamilyResult(name, p, drift=rejected and p <= alpha) for name, p in evidence.family_p.items()),
-        warnings,
+        notes,
     )
 
 
