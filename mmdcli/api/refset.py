@@ -1,8 +1,8 @@
 """Build, open and describe a saved baseline."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,8 +17,10 @@ from mmdcli.methods.fused import hold_bins
 from mmdcli.options import Settings, repeatable, resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.refset import storage
+from mmdcli.refset.calendar import Calendar
 from mmdcli.refset.fit import fitted
 from mmdcli.refset.history import History, learn
+from mmdcli.refset.ledger import Ledger
 from mmdcli.refset.log import Mute
 from mmdcli.refset.saved import Saved
 from mmdcli.report.results import worded
@@ -141,10 +143,11 @@ def build_refset(*data: Any, **options: Any) -> Refset:
         content: Summary | History = table.summary
         if by is not None:
             undated = 1 - sum(period.rows for period in table.periods.values()) / table.rows
+            holidays = holidays_for(list(table.periods), settings.holidays) if settings.holidays else {}
+            ledger = Ledger(undated=undated, holidays=holidays)
             content = learn(
-                by, table.periods, settings.keep, settings.seed, every_row(table), undated, inputs.zone
+                by, table.periods, settings.keep, settings.seed, every_row(table), ledger, inputs.zone
             )
-            content = with_holidays(content, settings.holidays)
         refset = fitted(make, content, points)
     _check_groups(refset.summary, settings)  # its size limit may have thinned the sample
     return refset
@@ -168,14 +171,11 @@ def _names_refset(data: Any) -> bool:
     return isinstance(data, str | os.PathLike) and places.names_refset(data)
 
 
-def with_holidays(history: History, source: str | None) -> History:
-    if source is None:
-        return history
-    if history.calendar.unit in (None, "month"):
+def holidays_for(periods: Sequence[str], source: str) -> dict[str, str]:
+    if not periods or Calendar.of(periods).unit in (None, "month"):
         raise InputError("--holidays needs periods of an hour, a day or a week; give --by COLUMN:day")
-    years = [int(name[:4]) for name in history.periods]
-    holidays = read_holidays(source, min(years), max(years))
-    return replace(history, ledger=replace(history.ledger, holidays=holidays))
+    years = [int(name[:4]) for name in periods]
+    return read_holidays(source, min(years), max(years))
 
 
 def muted_now(mutes: Iterable[Mute]) -> tuple[Muted, ...]:

@@ -8,7 +8,7 @@ from mmdcli.api.decisions import accepting, subjects_named
 from mmdcli.api.gate import arriving
 from mmdcli.api.reading import Loaded, open_runner
 from mmdcli.api.recording import record
-from mmdcli.api.refset import ROLLING, Refset, check_tables, load_refset, with_holidays
+from mmdcli.api.refset import ROLLING, Refset, check_tables, holidays_for, load_refset
 from mmdcli.api.reshaping import changed_columns, renamed, reshaped, with_awaited, with_history
 from mmdcli.api.rules import rules_to_save
 from mmdcli.api.sides import history_of, load_like, tested_mismatches
@@ -32,7 +32,9 @@ def update_refset(refset: Refset | str | os.PathLike[str], *data: Any, **options
         raise InputError("--reason says why a change is accepted; give it with --accept")
     old = renamed(old, asked.rename) if asked.rename else old
     if asked.holidays:
-        content = with_holidays(history_of(old), asked.holidays)
+        past = history_of(old)
+        holidays = holidays_for(list(past.periods), asked.holidays)
+        content = replace(past, ledger=replace(past.ledger, holidays=holidays))
         old = replace(old, content=content, options=old.options | {"holidays": asked.holidays})
     seeded = {"seed": old.fit_options["seed"]} | old.remembered(options, ("by", *ROLLING))
     settings, history = replace(resolve("update", seeded), rename=()), history_of(old)

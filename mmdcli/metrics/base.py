@@ -53,6 +53,7 @@ class Metric:
     name: ClassVar[str]
     kinds: ClassVar[Mapping[str, Kind]] = {}  # of its measures
     two_sample: ClassVar[bool] = True  # False where the permutation test sees the same changes
+    costly: ClassVar[bool] = False  # then it is not read in periods that are too old to weigh in a forecast
 
     columns: tuple[str, ...]
 

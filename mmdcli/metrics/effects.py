@@ -16,7 +16,7 @@ CHANCE = 4.0  # an effect's sampling noise is skewed, so it is matched this many
 
 
 class Effects(Metric):
-    name, two_sample = "effects", False
+    name, two_sample, costly = "effects", False, True
     kinds: ClassVar = {
         "effect": Kind("effect", 0.1, side=1, relative=True),
         **dict.fromkeys(JOINT, Kind("effect", 0.15, side=1, topic="joint", relative=True, joint=True)),
@@ -26,7 +26,7 @@ class Effects(Metric):
         if not past.known:
             return Readings.beside([])
         gaps, rows = (
-            Gaps.concat([column_gaps(past, table), joint_gaps(past.sample, table.sample)]),
+            Gaps.concat([column_gaps(past, table, ordered=True), joint_gaps(past.sample, table.sample)]),
             len(table.sample),
         )
         measures = [*each("effect", table.schema.names), *map(Measure, JOINT)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, compress
+from itertools import chain, compress, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -88,8 +88,12 @@ class Readings:
     @staticmethod
     def stack(periods: Sequence["Readings"]) -> "Readings":
         """One after the other, with every measure that any of them has read."""
-        names = tuple(dict.fromkeys(chain.from_iterable(period.measures for period in periods)))
-        arrays = zip(*(period.aligned(names).arrays for period in periods), strict=True)
+        runs = [
+            Readings(measures, *map(np.vstack, zip(*(period.arrays for period in run), strict=True)))
+            for measures, run in groupby(periods, lambda period: period.measures)
+        ]
+        names = tuple(dict.fromkeys(chain.from_iterable(run.measures for run in runs)))
+        arrays = zip(*(run.aligned(names).arrays for run in runs), strict=True)
         both = Readings(names, *map(np.vstack, arrays))
         return both.only(np.isfinite(both.value).sum(axis=0) > 0)
 
@@ -125,6 +129,8 @@ class Readings:
 
     def filled(self, more: "Readings") -> "Readings":
         """With those of the same period's other readings whose measures it lacks."""
+        if not self.measures:
+            return more
         return Readings.beside([self, more.where(lambda measure: measure not in self.places)])
 
     def state(self) -> State:

@@ -20,7 +20,7 @@ RELATED = 0.25
 
 @record
 class Dependence(Metric):
-    name, two_sample = "relations", False
+    name, two_sample, costly = "relations", False, True
     kinds: ClassVar = {
         "relation": Kind("relation", 0.15),
         "agreement": Kind("share", 0.3, side=-1),

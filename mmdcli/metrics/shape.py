@@ -6,7 +6,7 @@ import numpy as np
 
 from mmdcli.findings import Finding
 from mmdcli.metrics.base import Kind, Metric
-from mmdcli.metrics.past import SAMPLE_ROWS, Past
+from mmdcli.metrics.past import Past
 from mmdcli.metrics.readings import Measure, Readings, each
 from mmdcli.stats.frame import Array, Frame
 from mmdcli.stats.relations import rows_to_rank
@@ -19,7 +19,7 @@ RECURRING = 0.5  # share of a column's sampled values that must recur, for an un
 
 
 class Shape(Metric):
-    name, two_sample = "shape", False
+    name, two_sample, costly = "shape", False, True
     kinds: ClassVar = {
         "commonest": Kind("share", 0.12, side=1, near_zero=1),
         "pile": Kind("gap", 0.12, side=1, tails=24, topic="pile", relative=True),
@@ -33,15 +33,16 @@ class Shape(Metric):
     def read(self, table: Summary, past: Past) -> Readings:
         parts = [_shapes(table.sample.take(slice(rows_to_rank(len(self.columns)))))]
         if past.known:
-            before, after = _values(past, SAMPLE_ROWS), _values(table)
-            parts += map(_unseen, self.columns, before, after)
+            before, after = _values(past.sample), _values(table.sample)
+            unseen, inside = np.array(list(map(_unseen, before, after))).T
+            parts.append(Readings.shares(each("unseen", self.columns), unseen, inside))
             gaps, rows = [pile.gap for pile in map(_pile, before, after)], list(map(len, after))
             parts.append(Readings.of(each("pile", self.columns), gaps, 0.5, rows))
         return Readings.beside(parts)
 
     def describe(self, measure: Measure, table: Summary, past: Summary) -> Finding:
         i = self.columns.index(measure.columns[0])
-        _, value, before, after = _pile(_values(past, SAMPLE_ROWS)[i], _values(table)[i])
+        _, value, before, after = _pile(_values(past.sample)[i], _values(table.sample)[i])
         shares = {"before": before, "after": after}
         return Finding(
             "pile",
@@ -105,7 +106,10 @@ class PiledValue(NamedTuple):
 def _pile(before: Array, after: Array) -> PiledValue:
     if not (len(before) and len(after)):
         return PiledValue(np.nan, np.nan, 0, 0)
-    values, counts = np.unique(after, return_counts=True)
+    starts = np.flatnonzero(np.append(True, after[1:] != after[:-1]))
+    values, counts = after[starts], np.diff(starts, append=len(after))
+    if counts.max() == 1:
+        return PiledValue(0, np.nan, 0, 0)
     old = (np.searchsorted(before, values, "right") - np.searchsorted(before, values)) / len(before)
     gaps = np.arcsin(np.sqrt((counts - 1) / len(after))) - np.arcsin(np.sqrt(old))
     gaps[values == 0] = 0  # zeros have a measure of their own
@@ -115,18 +119,18 @@ def _pile(before: Array, after: Array) -> PiledValue:
     )
 
 
-def _values(table: Summary, rows: int | None = None) -> list[Array]:
+def _values(rows: Frame) -> list[Array]:
     """Each column's finite ones, sorted, and as float32, in which a copy may come."""
     with np.errstate(over="ignore"):
-        return [np.sort(own[np.isfinite(own)].astype(np.float32)) for own in table.sample.numbers[:, :rows]]
+        return [own[np.isfinite(own)].astype(np.float32) for own in rows.ordered]
 
 
-def _unseen(name: str, before: Array, after: Array) -> Readings:
+def _unseen(before: Array, after: Array) -> tuple[int, int]:
     """Prices, counts and gauges keep to a set of values. After a change of unit they are all new."""
-    known, counts = np.unique(before, return_counts=True)
-    if not len(known) or (counts == 1).sum() > (1 - RECURRING) * len(before):
-        return Readings.of((), 0, 0, 0)
-    unseen = known[np.minimum(np.searchsorted(known, after), len(known) - 1)] != after
+    apart = np.concatenate([[True], before[1:] != before[:-1], [True]])
+    if not len(before) or np.count_nonzero(apart[1:] & apart[:-1]) > (1 - RECURRING) * len(before):
+        return 0, 0
+    unseen = before[np.minimum(np.searchsorted(before, after), len(before) - 1)] != after
     # Values beyond the known ones are growth or a new season, which other measures judge.
-    inside = (after >= known[0]) & (after <= known[-1])
-    return Readings.shares([Measure("unseen", (name,))], (unseen & inside).sum(), inside.sum())
+    inside = (after >= before[0]) & (after <= before[-1])
+    return int((unseen & inside).sum()), int(inside.sum())

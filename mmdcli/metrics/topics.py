@@ -20,7 +20,7 @@ BEYOND_DOUBT = 1.15  # a cluster's strength. A weaker one reads 0, so the readin
 
 
 class Topics(Metric):
-    name, two_sample = "topics", False
+    name, two_sample, costly = "topics", False, True
     kinds: ClassVar = {"topic": Kind("effect", 0.015, side=1, relative=True)}
 
     def read(self, table: Summary, past: Past) -> Readings:

@@ -31,7 +31,7 @@ class Trade(NamedTuple):
 
 
 class Trades(Metric):
-    name, two_sample = "trades", False
+    name, two_sample, costly = "trades", False, True
     kinds: ClassVar = {"traded": Kind("plain", 0.5, side=1, tails=24, topic="traded", relative=True)}
 
     def read(self, table: Summary, past: Past) -> Readings:

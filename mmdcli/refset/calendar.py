@@ -19,6 +19,8 @@ NAMES = {
     "month": r"\d{4}-\d\d",
 }
 LASTING = {"hour": 24, "day": 7, None: 7}  # periods at one new level that make a step; 5 for longer units
+REMEMBERED, TWO_YEARS = 125, 728  # days: older ones hardly weigh in a forecast, until a date has come twice
+REMEMBERED_HOURS = 35 * 24
 
 
 @record
@@ -42,6 +44,13 @@ class Calendar:
     def cyclic(self) -> bool:
         """Whether the first rhythm is one that most tables have, so that a phase never seen is an unknown."""
         return self.unit in ("hour", "day") and self.stride == 1
+
+    def remembered(self, names: Sequence[str]) -> int:
+        """How many of these periods, the newest, an ordinary one is forecast from."""
+        if self.unit == "hour":
+            return REMEMBERED_HOURS
+        yearly = self.unit and self.position(names[-1]) - self.position(names[0]) >= TWO_YEARS
+        return REMEMBERED if self.unit in (None, "day") and not yearly else len(names)
 
     def start(self, name: str) -> datetime | None:
         """None if this is no name of such a period."""

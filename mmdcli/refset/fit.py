@@ -31,7 +31,7 @@ def fitted(
     limit = limit or BYTES_FOR_20_COLUMNS * max(columns, content.schema.width) // columns
     share = 1.0
     for _ in range(SHRINKING_ROUNDS):
-        content = shrunk(content, share)
+        content = content if share == 1 and isinstance(content, History) else shrunk(content, share)
         sample = as_one_table(content).sample
         held_out = min(MOST_HELD_OUT, max(1, len(sample) // 4))
         reference = fit_reference(sample.take(slice(held_out)), options)

@@ -120,12 +120,12 @@ def learn(
     keep: int | None = None,
     seed: int = 0,
     every_row: EveryRow | None = None,
-    undated: float = 0.0,
+    ledger: Ledger | None = None,
     zone: str | None = None,
 ) -> History:
-    """Measure each period. With `keep`, only so many of the newest are held."""
+    """Measure each period. With `keep`, only so many of the newest are held. `ledger` has no readings yet."""
     sources = {name: (fingerprint(period),) for name, period in periods.items()}
-    return History(by, {}, {}, seed, Ledger(undated=undated), zone).holding(periods, sources, keep, every_row)
+    return History(by, {}, {}, seed, ledger or Ledger(), zone).holding(periods, sources, keep, every_row)
 
 
 def _newest(periods: dict[str, Summary], by: str, keep: int | None) -> dict[str, Summary]:

@@ -25,6 +25,7 @@ Marks = Mapping[str, tuple[str, ...] | None]
 EveryRow = Callable[[Meter], Mapping[str, Mapping[str, Sums]]]
 """Reads every row of some periods, and gives each one's sums."""
 
+REDRAWN = 1.03  # the sample of the earlier periods serves until there are so many times as many
 RETIRED = ("unexplained",)  # measures of format 2 that no metric reads any more
 # The metrics that a file of format 2 has every reading of. It does not list them.
 FORMAT_2_METRICS = (
@@ -156,11 +157,17 @@ def measured(
     sampled = any(not period.whole for name, period in periods.items() if name not in held)
     sums = every_row(meter) if every_row and sampled else {}
     precedent, taught, readings = Precedent(pool.schema), list[int](), []
+    every = {metric.name for metric in (*meter.metrics, *every_metric())}
+    costly = {metric.name for metric in every_metric() if metric.costly}
+    forgotten, drawn = len(periods) - calendar.remembered(list(periods)), 0
     for t, (name, period) in enumerate(periods.items()):
         readings.append(known.take([held[name]]) if name in held else Readings.beside([]))
         if lacking or name not in held:
-            own = replace(meter, wanted=frozenset(lacking)) if name in held else meter
-            earlier = pool.take(np.flatnonzero(np.isin(pool.index, precedent.sound(taught)))[:SAMPLE_ROWS])
+            spared = costly if t < forgotten and name[:10] not in ledger.holidays else ()
+            own = replace(meter, wanted=frozenset(lacking if name in held else every).difference(spared))
+            if len(taught) > REDRAWN * drawn:
+                rows = np.flatnonzero(np.isin(pool.index, precedent.sound(taught)))
+                earlier, drawn = pool.take(rows[:SAMPLE_ROWS]), len(taught)
             past = precedent.past(earlier) if taught else Past.standing_for(period, known=False)
             period = covering(period, span(period, by), calendar.bounds(name))
             readings[-1] = readings[-1].filled(own.read(period, past, sums.get(name)))

@@ -21,7 +21,10 @@ def narrowed(history: History, matching: Callable[[Frame], Array]) -> History:
             profile = replace(Profile.of(rows), watched=period.profile.watched)
             periods[name] = Summary(len(rows), rows, profile)
             scales.append(period.rows / len(period.sample))
-    own, old = learn(history.by, periods, seed=history.seed, undated=history.ledger.undated), history.ledger
+    old = history.ledger
+    own = learn(
+        history.by, periods, seed=history.seed, ledger=Ledger(undated=old.undated, holidays=old.holidays)
+    )
     # The times are those of all rows, and a segment need not span them.
     readings = own.ledger.readings.where(lambda measure: measure.kind not in ("starts", "ends"))
     readings.value[:, readings.places[ROWS]] += np.log(scales)

@@ -14,7 +14,10 @@ S = TypeVar("S", bound=Saved)
 
 
 def to_bytes(saved: Saved) -> bytes:
-    return container.pack(format2.to_tree(saved))
+    """A refset is packed to learn its size, and then to be written, so the bytes stay with it."""
+    if "packed" not in vars(saved):
+        vars(saved)["packed"] = container.pack(format2.to_tree(saved))
+    return vars(saved)["packed"]
 
 
 def from_bytes(kind: type[S], content: bytes, path: str) -> S:

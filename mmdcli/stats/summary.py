@@ -157,6 +157,8 @@ class Summary:
 
     def select(self, schema: Schema) -> "Summary":
         """The same table, with only the columns of `schema`."""
+        if schema == self.schema and type(self) is Summary:
+            return self
         numeric, profile = self.schema.positions(schema, "numeric"), self.profile
         return Summary(
             self.rows,

@@ -24,11 +24,17 @@ from mmdcli.verdict.gate.batch import BatchPeriod
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.moments import Moment, moment_of, undated
 from mmdcli.verdict.gate.noise import Scatter
-from mmdcli.verdict.gate.replay import Replay, TrackedHistory, lately, tracked_history, with_hindsight
+from mmdcli.verdict.gate.replay import (
+    Replay,
+    TrackedHistory,
+    early_incidents,
+    lately,
+    replay,
+    tracked_history,
+)
 from mmdcli.verdict.gate.series import contrasts
 
 STRADDLING = 1.25  # widens the bands for an export that has a few hours of another day
-REMEMBERED, TWO_YEARS = 125, 728  # days: older ones hardly weigh in a forecast, until a date has come twice
 TWIN_ROWS = 20  # fewer rows may match a past period's by chance
 
 
@@ -73,11 +79,10 @@ def forecast(
     moments = [
         [moment_of(calendar, p.name, 0, holidays)] if p.name else undated(calendar, last) for p in parts
     ]
-    yearly = last.position - tracked.moments[0].position >= TWO_YEARS or any(m[0].holiday for m in moments)
-    if calendar.unit in (None, "day") and not yearly:
-        tracked = tracked.take(slice(-REMEMBERED, None))
+    if not any(own[0].holiday for own in moments):
+        tracked = tracked.take(slice(-calendar.remembered(tracked.names), None))
     precedent = history.ledger.precedent(history.periods, schema)
-    sample = history.summary().sample.select(schema)
+    sample = history.summary().sample.select(schema).take(slice(SAMPLE_ROWS))
     if len(sound := precedent.sound(precedent.periods)) < len(names):
         sample = pooled_sample(sound, SAMPLE_ROWS, generator(history.seed, "gate"))
     earlier, meter = precedent.past(sample), history.ledger.meter(batch.sample)
@@ -95,7 +100,7 @@ def forecast(
         [_worth_a_forecast(tracked, s, m[0], budget) for s, m in zip(series, moments, strict=True)], axis=0
     )
     tracked, budget = tracked.only(kept), budget.only(kept)
-    past, recent = with_hindsight(tracked, budget), lately(tracked)
+    past, recent = replay(tracked, budget, early_incidents(tracked)), lately(tracked)
     judge = ForecastJudge(tracked.readings.measures, budget)
     judged: list[JudgedPeriod] = []
     for period, own, now, possible, twin in zip(parts, readings, series, moments, twins, strict=True):

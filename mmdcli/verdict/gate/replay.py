@@ -112,7 +112,7 @@ def replay(
     return Replay(tracker, low, high, incidents & ~tracked.accepted, steps)
 
 
-def with_hindsight(tracked: TrackedHistory, budget: Budget) -> Replay:
+def early_incidents(tracked: TrackedHistory) -> Array:
     """The first periods have no bands yet, so their gross incidents are told from the median period."""
     start, early = tracked.take(slice(LOOKED_AHEAD)), np.zeros_like(tracked.skipped)
     value, spread, count = np.where(start.skipped, np.nan, start.series.arrays)
@@ -129,7 +129,7 @@ def with_hindsight(tracked: TrackedHistory, budget: Budget) -> Replay:
     gross = distance > 2 * tracked.budget.reach(scatter, np.isfinite(value).sum(axis=0), _median(spread))
     # A history may begin at another level, which is no incident.
     early[:EARLY] = (gross & ~gross[: tracked.calendar.lasting].all(axis=0))[:EARLY]
-    return replay(tracked, budget, early)
+    return early
 
 
 def _median(periods: Array) -> Array:

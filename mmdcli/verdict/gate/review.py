@@ -20,7 +20,14 @@ from mmdcli.verdict.gate.budget import Budget, false_alerts
 from mmdcli.verdict.gate.findings import band_findings
 from mmdcli.verdict.gate.judgement import effects_and_limits
 from mmdcli.verdict.gate.moments import undated
-from mmdcli.verdict.gate.replay import Replay, TrackedHistory, lately, replay, tracked_history, with_hindsight
+from mmdcli.verdict.gate.replay import (
+    Replay,
+    TrackedHistory,
+    early_incidents,
+    lately,
+    replay,
+    tracked_history,
+)
 from mmdcli.verdict.gate.tracker import Expectation
 
 
@@ -59,8 +66,9 @@ def review(history: History, sensitivity: float) -> Review:
             )
         )
 
-    replay(tracked, budget, each=back_test)
-    past = with_hindsight(tracked, tracked.budget)
+    past, early = replay(tracked, budget, each=back_test), early_incidents(tracked)
+    if early.any() or sensitivity != 1:  # the back-test may use no hindsight, and the incidents do
+        past = replay(tracked, tracked.budget, early)
     usual = _ordinary_next(tracked, past, judge)
     limits = effects_and_limits(usual, schema)[1]
     incidents, unseeing = _incidents(tracked, past, judge), tuple(blind(usual, schema))
