@@ -88,6 +88,8 @@ def follow(
             )
             shown, fields["explained"] = periods[judged[at].name], names[at]
             fields["p_value"] = judged[at].p_value
+        elif forecast and len(judged) > len(failed) == 1 and verdict.rule != "schema":
+            shown, fields["explained"] = periods[judged[at].name], names[at]
         if settings.by and len(judged) > 1 and verdict.rule != "schema":
             kind = "timeline.some" if start is None else "timeline.since"
             course = fact(

@@ -59,8 +59,9 @@ def shrunk(content: Summary | History, share: float) -> Summary | History:
 def _shrunk(summary: Summary, share: float) -> Summary:
     rows = summary.sample.take(slice(max(FEWEST, int(share * len(summary.sample)))))
     labels = tuple(_commonest(counts, share) for counts in summary.profile.labels)
+    profile = replace(summary.profile, labels=labels, drawn=None)
     # Concatenation sheds the names of labels that no remaining row has.
-    return Summary(summary.rows, Frame.concat([rows]), replace(summary.profile, labels=labels))
+    return Summary(summary.rows, Frame.concat([rows]), profile)
 
 
 def _commonest(counts: dict[str, int], share: float) -> dict[str, int]:

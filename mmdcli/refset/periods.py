@@ -45,6 +45,7 @@ def thinned(periods: dict[str, Summary]) -> dict[str, Summary]:
                 watched={column: watch.thinned(most) for column, watch in s.profile.watched.items()},
                 copies=s.profile.copies and s.profile.copies.thinned(most),
                 census=thinned_census(s.profile.census, len(periods) - 1 - t, len(periods)),
+                drawn=None,
             ),
         )
         for t, (name, s) in enumerate(periods.items())

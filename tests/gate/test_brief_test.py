@@ -32,6 +32,7 @@ def test_asking_for_more_changes_the_p_value_and_not_the_verdict(gate, more):
     assert full.p_value <= 1 / 1000
 
 
+@pytest.mark.slow
 def test_false_alarms_of_the_brief_p_value(assert_level):
     def p_value(seed):
         saved = mmdcli.build_refset(days(0, 8, 2 * seed), by="day:day", size=8)

@@ -229,6 +229,7 @@ def test_pairs_and_ids_are_named(export, name):
     assert f"({name})" in causes(judged(pd.concat([export(35), export(35).loc[[7]]]), saved))[0]
 
 
+@pytest.mark.slow
 def test_hidden_rows_hide_every_entity(tmp_path):
     baseline().save(path := tmp_path / "gate.refset")
     batch = changed(shops(35), sales=987_654).drop(3)
@@ -240,6 +241,7 @@ def test_hidden_rows_hide_every_entity(tmp_path):
         assert not [marker for marker in (*NAMES, "zq99x", "987,654", "987654", "988,000") if marker in shown]
 
 
+@pytest.mark.slow
 def test_a_file_without_censuses_gains_them_from_its_whole_periods():
     old = built(map(shops, range(35)), entity="none")
     metrics = tuple(name for name in old.history.ledger.metrics if name not in ("roster", "entities"))
@@ -268,6 +270,7 @@ def test_entities_that_left_make_room(monkeypatch):
     assert followed <= {*pd.concat(days[-7:])["store"]}
 
 
+@pytest.mark.slow
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, 99), st.integers(1, 6))
 def test_a_census_is_the_same_however_its_rows_are_split(seed, blocks):

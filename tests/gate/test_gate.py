@@ -49,6 +49,7 @@ def in_cents(table):
     return table.assign(price=100 * table.price)
 
 
+@pytest.mark.slow
 def test_each_weekday_is_held_against_its_own_past():
     for day in (35, SATURDAY):
         assert not judge(saved(), WEEKLY.day(day)).drift
@@ -94,6 +95,7 @@ def test_a_fault_alerts_and_is_named(edit, kind, words):
     assert len(causes) == 1 and causes[0][0] == kind and words in result.reason, causes
 
 
+@pytest.mark.slow
 def test_a_sentinel_alerts_in_a_skewed_column_that_was_never_negative():
     def with_visits(table):
         return table.assign(visits=np.random.default_rng(len(table)).exponential(100, len(table)).round())
@@ -104,6 +106,7 @@ def test_a_sentinel_alerts_in_a_skewed_column_that_was_never_negative():
     assert (alert.kind, alert.columns) == ("range", ("visits",))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shop", [Shop(growth=1.02), Shop(season=6), Shop(wobble=0.4, weekend=1), Shop(rows=25, stores=2)], ids=str
 )
@@ -116,6 +119,7 @@ def test_growth_seasons_and_noise_are_quiet_but_not_blind(shop):
     ).drift
 
 
+@pytest.mark.slow
 def test_a_month_end_is_expected_once_it_has_come_twice():
     shop = Shop(rows=150, month_end_rows=3)
     refset = saved(shop, 90)
@@ -124,6 +128,7 @@ def test_a_month_end_is_expected_once_it_has_come_twice():
     assert judge(refset, replace(shop, rows=450).day(92)).drift
 
 
+@pytest.mark.slow
 def test_hours_have_a_rhythm_too():
     table = Shop(rows=2_400).days(range(5))
     table = table.assign(weight=table.weight + 3 * (table.time.dt.hour < 6))
@@ -135,6 +140,7 @@ def test_hours_have_a_rhythm_too():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad", [range(18, 23), range(1, 4), range(32, 35), range(12, 22)], ids=str)
 def test_an_incident_is_listed_and_dulls_nothing(bad):
     refset = build(WEEKLY.days(range(35), in_cents, bad))
@@ -147,6 +153,7 @@ def test_an_incident_is_listed_and_dulls_nothing(bad):
     assert judge(refset, today.assign(price=1.4 * today.price)).drift
 
 
+@pytest.mark.slow
 def test_a_lasting_step_is_a_new_level():
     refset, today = build(WEEKLY.days(range(35), in_cents, range(21, 35))), WEEKLY.day(TUESDAY)
     step, *_ = refset.describe().incidents
@@ -156,6 +163,7 @@ def test_a_lasting_step_is_a_new_level():
     assert judge(refset, today.assign(price=140 * today.price)).drift
 
 
+@pytest.mark.slow
 def test_the_back_test_judges_each_period_from_earlier_ones_only():
     table = WEEKLY.days(range(35), in_cents, [20, 30])
     short = build(table[table.time < "2024-01-26"]).describe().backtest
@@ -164,10 +172,12 @@ def test_the_back_test_judges_each_period_from_earlier_ones_only():
     assert [past.period for past in whole if past.drift] == ["2024-01-21", "2024-01-31"]
 
 
+@pytest.mark.slow
 def test_each_period_of_a_long_batch_is_judged():
     assert not judge(saved(), WEEKLY.days(range(35, 42))).drift
     result = judge(saved(), WEEKLY.days(range(35, 42), in_cents, [38]))
-    assert all("Thursday 8 February" in found.message for found in alerts(result)) and result.drift
+    assert result.drift and result.explained == "2024-02-08" and "a change of unit" in result.reason
+    assert all("Thursday 8 February" in found.message for found in alerts(result)[1:])
 
 
 def test_an_export_that_is_cut_at_another_hour_is_one_period():
@@ -175,6 +185,7 @@ def test_an_export_that_is_cut_at_another_hour_is_one_period():
     assert not judge(saved(), both[both.time.between("2024-02-06 05:00", "2024-02-07 04:59:59")]).drift
 
 
+@pytest.mark.slow
 def test_a_batch_without_times_may_be_any_weekday():
     for day in (TUESDAY, SATURDAY):
         batch = WEEKLY.day(day).drop(columns="time")
@@ -183,6 +194,7 @@ def test_a_batch_without_times_may_be_any_weekday():
     assert not judge(saved(), WEEKLY.days([36, 37, 38]).drop(columns="time")).drift
 
 
+@pytest.mark.slow
 def test_numbered_periods_and_files_make_a_gate_too(tmp_path):
     for day in range(21):
         WEEKLY.day(day).drop(columns="time").to_csv(tmp_path / f"{day}.csv", index=False)
@@ -194,6 +206,7 @@ def test_numbered_periods_and_files_make_a_gate_too(tmp_path):
         assert judge(refset, tmp_path / "20.csv").findings[0].kind == "stale"
 
 
+@pytest.mark.slow
 def test_a_segment_under_where_is_held_against_itself():
     today, where = WEEKLY.day(TUESDAY), "store = 's3'"
     assert not judge(saved(), today, where=where).drift
@@ -204,6 +217,7 @@ def test_a_segment_under_where_is_held_against_itself():
     assert not unnarrowed.drift and "cannot be filtered" in str(unnarrowed.warnings)
 
 
+@pytest.mark.slow
 def test_sensitivity_sets_the_budget_and_tolerance_comes_on_top():
     low, usual, high = (saved().describe(sensitivity=s) for s in (0.5, 1, 2))
     assert (low.false_alert_budget, usual.false_alert_budget, high.false_alert_budget) == (
@@ -218,6 +232,7 @@ def test_sensitivity_sets_the_budget_and_tolerance_comes_on_top():
     assert (tolerant.drift, tolerant.rule) == (False, "tolerance")
 
 
+@pytest.mark.slow
 def test_a_column_that_moves_too_much_is_reported_as_blind():
     def wild(table):
         return table.assign(weight=table.weight * 10 ** np.random.default_rng(len(table)).uniform(-3, 3))
@@ -229,6 +244,7 @@ def test_a_column_that_moves_too_much_is_reported_as_blind():
     assert not result.warnings
 
 
+@pytest.mark.slow
 def test_a_column_whose_mean_is_wild_is_not_blind_while_its_tail_is_steady():
     def delayed(table):
         rng = np.random.default_rng(len(table))
@@ -240,6 +256,7 @@ def test_a_column_whose_mean_is_wild_is_not_blind_while_its_tail_is_steady():
     assert judge(refset, today.assign(weight=5 * today.weight)).drift
 
 
+@pytest.mark.slow
 def test_an_alert_comes_with_its_history_and_hidden_rows_stay_hidden():
     batch = in_store("price", lambda x: 100 * x)(WEEKLY.day(TUESDAY))
     band = judge(saved(), batch).bands[0]
@@ -262,6 +279,7 @@ class Cents(Family):
         return np.rint(100 * rows.frame.numbers) % 100 == 99
 
 
+@pytest.mark.slow
 def test_any_registered_family_is_forecast_and_named(monkeypatch, tmp_path):
     shop, before = Shop(rows=200), saved(Shop(rows=200), 14)
     today = shop.day(14)
@@ -277,6 +295,7 @@ def test_any_registered_family_is_forecast_and_named(monkeypatch, tmp_path):
     ).drift  # an update measures what was lacking
 
 
+@pytest.mark.slow
 def test_a_text_that_no_longer_goes_with_its_code_alerts():
     def named(table):
         return table.assign(
@@ -299,6 +318,7 @@ def marked(refset, **marks):
     return replace(refset, content=replace(refset.history, ledger=replace(refset.history.ledger, **marks)))
 
 
+@pytest.mark.slow
 def test_unlearnt_periods_never_become_the_level_and_an_accepted_one_does_at_once():
     refset, today = build(WEEKLY.days(range(35), in_cents, range(25, 35))), WEEKLY.day(TUESDAY)
     muted = marked(refset, excluded=dict.fromkeys(list(refset.history.periods)[25:], ("price",)))
@@ -308,6 +328,7 @@ def test_unlearnt_periods_never_become_the_level_and_an_accepted_one_does_at_onc
     assert judge(accepted, today).drift and judge(accepted, today.assign(price=160 * today.price)).drift
 
 
+@pytest.mark.slow
 def test_an_update_gives_the_verdicts_of_a_fresh_build():
     rolled = mmdcli.update_refset(build(WEEKLY.days(range(30))), WEEKLY.days(range(30, 35)))
     today = WEEKLY.day(TUESDAY)

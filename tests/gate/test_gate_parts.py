@@ -58,6 +58,7 @@ def test_a_yearly_rhythm_narrows_the_band_once_the_history_has_it():
     assert not alerts[23:].any() and np.median(widths[-1]) < 25
 
 
+@pytest.mark.slow
 def test_a_day_of_the_year_excuses_only_what_has_recurred():
     values = np.random.default_rng(0).normal(size=(790, 5))
     values[[40, 40 + 365, 40 + 730, 780]] += 40

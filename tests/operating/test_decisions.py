@@ -28,6 +28,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subject", CHANGES)
 def test_an_accepted_level_is_quiet_and_the_old_one_alerts(gate, subject):
     change = CHANGES[subject]
@@ -43,6 +44,7 @@ def test_an_accepted_level_is_quiet_and_the_old_one_alerts(gate, subject):
         assert subject in alert if subject != "(rows)" else "rows, expected" in alert
 
 
+@pytest.mark.slow
 def test_after_an_acceptance_a_further_move_and_other_columns_alert(gate):
     gate.night(times(100))
     gate.answer(gate.night(times(100)), "accept")
@@ -53,6 +55,7 @@ def test_after_an_acceptance_a_further_move_and_other_columns_alert(gate):
     )
 
 
+@pytest.mark.slow
 def test_without_update_the_command_brings_the_batch(gate):
     result = gate.night(times(100), "")
     assert result["commands"][0]["line"] == "mmdcli refset update shop.refset today.parquet --accept price"
@@ -60,6 +63,7 @@ def test_without_update_the_command_brings_the_batch(gate):
     gate.quiet(times(100))
 
 
+@pytest.mark.slow
 def test_copied_rows_can_be_accepted(gate):
     def copied(table):
         return pd.concat([table, table[::8]])
@@ -68,6 +72,7 @@ def test_copied_rows_can_be_accepted(gate):
     gate.quiet(copied)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subject", ["price", "order_id", "(rows)"])
 def test_a_mute_shows_the_trouble_teaches_nothing_and_ends(gate, subject):
     gate.do(f"refset mute shop.refset {subject.strip('()')} --periods 2")
@@ -79,6 +84,7 @@ def test_a_mute_shows_the_trouble_teaches_nothing_and_ends(gate, subject):
     gate.quiet()
 
 
+@pytest.mark.slow
 def test_a_muted_column_is_shown_in_every_format_and_hides_no_other(gate):
     gate.do("refset mute shop.refset 'pri*' --reason 'ticket <41>'")
     flags = "--rule 'price < 500' -o r.html -o r.md -o r.xml -o r.prom"
@@ -95,6 +101,7 @@ def test_a_muted_column_is_shown_in_every_format_and_hides_no_other(gate):
     assert gate.tries(lambda table: times(1.05, "weight")(times(100)(table))) == {"weight"}
 
 
+@pytest.mark.slow
 def test_a_mute_ends_when_told_or_when_nothing_is_recorded(gate):
     gate.do("refset mute shop.refset price,weight --periods 2")
     gate.do("refset mute shop.refset weight --periods 0")
@@ -118,6 +125,7 @@ def test_show_lists_alerts_and_decisions(gate):
         assert all(words in text for words in ("in cents", "new scales", "for 3 more periods"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("old", ["price", "order_id"])
 def test_a_renamed_column_keeps_its_history_and_rules(gate, old):
     new = f"{old}, it's $(new)=1"
@@ -148,6 +156,7 @@ def with_fee(table):
     return table.assign(**{"-fee": rng.normal(5, size=len(table)), "note_id": "n" + table.order_id})
 
 
+@pytest.mark.slow
 def test_added_columns_start_learning_once_accepted(gate):
     gate.answer(gate.night(with_fee), "accept")
     gate.quiet(with_fee, 6)
@@ -155,6 +164,7 @@ def test_added_columns_start_learning_once_accepted(gate):
     assert "note_id" in gate.tries(lambda table: with_fee(table).assign(note_id="n1"))
 
 
+@pytest.mark.slow
 def test_removed_columns_can_be_accepted(gate):
     def fewer(table):
         return table.drop(columns=["items", "order_id"])
@@ -164,6 +174,7 @@ def test_removed_columns_can_be_accepted(gate):
     assert gate.tries() == {"items", "order_id"}
 
 
+@pytest.mark.slow
 def test_update_refuses_other_columns_unless_they_are_accepted(gate):
     def other(table):
         return with_fee(table).drop(columns="items")
@@ -174,12 +185,14 @@ def test_update_refuses_other_columns_unless_they_are_accepted(gate):
     gate.quiet(other)
 
 
+@pytest.mark.slow
 def test_a_column_that_comes_back_is_as_it_was(gate):
     assert gate.night(lambda table: table.drop(columns="weight"))["rule"] == "schema"
     gate.quiet()
     assert "weight" in gate.tries(times(1.05, "weight"))
 
 
+@pytest.mark.slow
 def test_a_change_of_kind_can_be_accepted(gate):
     def worded(table):
         return table.assign(items=np.where(table["items"] > 2, "many", "few"))

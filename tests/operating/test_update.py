@@ -21,6 +21,7 @@ def kinds(result):
     return {finding["kind"] for finding in result["findings"] if finding["drift"]}
 
 
+@pytest.mark.slow
 def test_an_incident_keeps_alerting_beyond_keep_and_the_return_is_quiet(gate):
     def broken(table):
         return heavier(table).assign(order_id=table.order_id.str.lower().str[2:])
@@ -33,6 +34,7 @@ def test_an_incident_keeps_alerting_beyond_keep_and_the_return_is_quiet(gate):
     assert "weight" in gate.tries(heavier)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", [None, heavier])
 def test_a_second_run_changes_nothing_and_the_same_file_tomorrow_is_stale(gate, edit):
     first, saved = gate.night(edit), Path(gate.file).read_bytes()
@@ -87,6 +89,7 @@ def test_each_period_of_a_long_batch_is_learnt_or_not_on_its_own(gate):
     assert gate.history.ledger.excluded == {"2024-01-18": ("weight",)}
 
 
+@pytest.mark.slow
 def test_leaving_a_column_out_does_not_blind_the_gate_on_it(gate):
     gate.quiet(heavier, 8, "--update --keep 12 --exclude weight")
     assert "has no level to accept" in gate.call("refset accept shop.refset weight")[1]
@@ -97,6 +100,7 @@ def test_leaving_a_column_out_does_not_blind_the_gate_on_it(gate):
     gate.quiet()
 
 
+@pytest.mark.slow
 def test_periods_by_file(gate):
     for day in range(10):
         gate.export(day).drop(columns="time").to_parquet(f"day{day}.parquet")

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 import mmdcli
 from benchmarks import year
 
 
+@pytest.mark.slow
 def test_a_gate_that_lived_through_a_year_is_as_sharp_as_a_new_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exports = year.TUNED["bikes"]().exports()
