@@ -29,6 +29,16 @@ def test_peaks_on_the_1st_and_the_15th_are_expected_and_dull_no_other_day(first)
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("end", "other"), [(pd.offsets.MonthEnd, "28"), (pd.offsets.BMonthEnd, "30")])
+def test_the_last_day_of_a_month_is_told_from_its_last_workday(end, other):
+    history = days("2024-02-20", "2024-06-27", lambda date: 3 if end().is_on_offset(date) else 1)
+    assert not judge(refset := build(history), day(f"2024-06-{other}")).drift
+    assert not judge(refset, day(end().rollforward(pd.Timestamp("2024-06-27")), 3)).drift
+    refset = build(history[history.time < "2024-05-31"])
+    assert alerts(judge(refset, day("2024-05-31")))[0].kind == "rows"
+
+
+@pytest.mark.slow
 def test_an_outage_on_the_date_of_last_years_easter_monday_alerts():
     easter = pd.Timestamp("2025-04-21")
     refset = build(days("2025-03-10", "2026-04-19", lambda date: 0.2 if date == easter else 1))

@@ -14,7 +14,7 @@ class Moment:
     position: float  # in periods
     phases: tuple[Hashable, ...] = ()  # its place in each rhythm, shortest rhythm first
     occasions: tuple[Hashable, ...] = ()  # such as a month's end: one spike on it allows the next
-    dates: tuple[Hashable, ...] = ()  # those, and such as the 15th: two like spikes on it promise the next
+    dates: tuple[Hashable, ...] = ()  # such as the 15th: two like spikes on it promise the next
     holiday: bool = False
 
 
@@ -52,7 +52,9 @@ def _ordinary(calendar: Calendar, start: datetime, position: float) -> Moment:
     occasions = tuple(edge for edge, is_it in edges.items() if is_it)
     # Christmas keeps its date, and Black Friday its weekday.
     yearly = (start.month, start.day), ("day", position % 364)
-    return Moment(position, (weekday,), occasions, (*occasions, start.day, *yearly))
+    # A peak on the last workday is promised only by days that were just like this: most are the last day too.
+    monthly = (start.day, *["end"] * (left == 0), *[occasions] * bool(occasions))
+    return Moment(position, (weekday,), occasions, (*monthly, *yearly))
 
 
 def any_weekday(moment: Moment) -> list[Moment]:

@@ -95,6 +95,9 @@ class CalendarSpikes:
                 alike = (a * b > 0) & (np.abs(a - b) < ALIKE * np.abs(a + b))
                 low = np.where(alike, np.fmin(low, np.minimum(a, b)), low)
                 high = np.where(alike, np.fmax(high, np.maximum(a, b)), high)
+        if alike_days := self.on((moment.occasions,)):  # say, months that ended on a weekend
+            never = ~np.any(alike_days, axis=0)
+            low, high = np.where(never, [np.minimum(low, 0), np.maximum(high, 0)], [low, high])
         allowed = [self.none, *self.on(moment.occasions)]
         low, high = np.where(np.isnan(low), [np.min(allowed, axis=0), np.max(allowed, axis=0)], [low, high])
         return low - np.abs(low) / 4, high + np.abs(high) / 4
