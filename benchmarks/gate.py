@@ -163,7 +163,7 @@ def main():
                 yield table, name, f"{len(alerts)} of {judged}", *rates
 
     print(hardware())
-    print_table(("table", "gate", "alerts on untouched periods", "tuned faults", "held-out faults"), rows())
+    print_table(("table", "gate", "alerts on untouched periods", *(f"{g} faults" for g in FAULTS)), rows())
     everything = [outcome for outcomes in own.values() for outcome in outcomes]
     cases = [case for case in dict.fromkeys(case for case, _, _ in everything) if case[1]]
     print()

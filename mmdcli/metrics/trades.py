@@ -21,6 +21,7 @@ FITTED_ROWS, MOST_COLUMNS, MOST_LABELS = 4_096, 24, 6  # columns of each kind, a
 LABEL_ROWS = 10
 RIDGE = 0.05
 CROSSED = 0.75  # of the way to the other label's place
+UNEQUAL = 2.0  # times the rows of another label
 DISTINCT = 3.0  # standard errors between two labels, for their order to be read
 
 
@@ -68,6 +69,9 @@ def _trades(before: Frame, after: Frame) -> dict[str, Trade]:
         others, trades = owners != i, [Trade(0, 0, ("", ""))]
         inverse = np.linalg.inv(covariance[np.ix_(others, others)] + RIDGE * np.eye(others.sum()))
         for a, b in combinations(np.flatnonzero(~others[: len(labels)] & enough).tolist(), 2):
+            odds = [rows[a] / rows[b] for rows in (rows_before, rows_after)]
+            if min(odds) > UNEQUAL or max(odds) < 1 / UNEQUAL:  # in a trade they would swap their sizes too
+                continue
             was, now = (c[others, a] - c[others, b] for c in (centres_before, centres_after))
             chance_before, chance_after = (1 / rows[a] + 1 / rows[b] for rows in (rows_before, rows_after))
             apart = was @ inverse @ was - len(was) * chance_before  # squared, less what the fit invents
