@@ -119,8 +119,8 @@ class EntityValues(Metric):
 
     name, two_sample = "entities", False
     kinds: ClassVar = {
-        "total": Kind("asinh", 0.08, topic="total"),
-        "own": Kind("asinh", 0.02, 1.0, topic="entity", tails=40, contrasted=True),
+        "total": Kind("asinh", 0.08, topic="total", tails=16),
+        "own": Kind("asinh", 0.02, 1.0, topic="entity", tails=40),
     }
 
     measures: tuple[Measure, ...] = ()
@@ -215,9 +215,10 @@ def worth_keeping(readings: Readings, periods: Sequence[Summary]) -> Readings:
             return measure.segment in followed
         if entity.isdisjoint(measure.involved) or measure.kind in Roster.kinds:
             return True
-        if entity.isdisjoint(measure.columns):  # within one store, whose products are not all followed
-            return not every and len(entity) > 1
-        return measure.kind == "missing" or (".watched" in measure.kind and "repeats" not in measure.kind)
+        if not every and len(entity) > 1:  # a store is a segment where its products are not all followed
+            return True
+        watched = ".watched" in measure.kind and "repeats" not in measure.kind
+        return not entity.isdisjoint(measure.columns) and (measure.kind == "missing" or watched)
 
     return readings.where(stays)
 

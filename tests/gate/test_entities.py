@@ -230,6 +230,16 @@ def test_pairs_and_ids_are_named(export, name):
 
 
 @pytest.mark.slow
+def test_a_quiet_day_does_not_excuse_an_entity_that_is_as_busy_as_on_other_days():
+    def offices(day):
+        return shops(day).assign(sales=lambda table: table.sales // (4 if DAYS[day].weekday() > 4 else 1))
+
+    saved, saturday = built(map(offices, range(33))), offices(33)
+    assert not judged(saturday, saved).drift
+    assert causes(judged(changed(saturday, sales=3 * saturday.sales[7]), saved))[0].startswith("zq07x")
+
+
+@pytest.mark.slow
 def test_hidden_rows_hide_every_entity(tmp_path):
     baseline().save(path := tmp_path / "gate.refset")
     batch = changed(shops(35), sales=987_654).drop(3)

@@ -7,6 +7,7 @@ import numpy as np
 from mmdcli.metrics.entities import is_own
 from mmdcli.metrics.readings import Readings
 from mmdcli.stats.frame import Array
+from mmdcli.verdict.gate.outliers import RECURRING
 
 FEWEST_FOR_COMMON = 4  # entities, whose median move no one of them decides
 LAGS = (1, 5, 7, 12, 24)  # periods after which a table may repeat itself
@@ -14,6 +15,7 @@ PEERS, MOST_GROUPS = 16, 4  # entities of a like size in a group, and groups
 OWN = 0.8  # the quantile of an entity's moves that tells how restless it is
 STILL = 1.5  # widens it for an entity that seldom moves, whose own errors add nothing to its band
 TAIL = 2.0  # by Gumbel's law, from the furthest move of one period in 10 to that of one in 400
+DECAY = 1.9  # the log of how much rarer each further 1 makes it: the columns share that chance
 
 
 def apart_from_common(series: Readings, history: Readings | None) -> Readings:
@@ -31,11 +33,11 @@ def apart_from_common(series: Readings, history: Readings | None) -> Readings:
         if len(own) >= FEWEST_FOR_COMMON:
             value[:, own] -= _quantile((value[:, own] - levels).T, 0.5)[:, None]
         if history is None and len(value) > 1:
-            spread[:, own] = _usual_reach(value[:, own], levels)
+            spread[:, own] = _usual_reach(value[:, own], levels, TAIL + np.log(len(columns)) / DECAY)
     return replace(series, value=value, spread=spread)
 
 
-def _usual_reach(values: Array, levels: Array) -> Array:
+def _usual_reach(values: Array, levels: Array, tail: float) -> Array:
     """An entity's own past is too short to show its rare moves, but those of its size show them together."""
     by_lag = [_moves(values, lag) for lag in LAGS if lag == 1 or 3 * lag <= len(values)]
     moves = min(by_lag, key=lambda own: np.nansum(own) / max(1, np.isfinite(own).sum()))
@@ -44,8 +46,10 @@ def _usual_reach(values: Array, levels: Array) -> Array:
         typical = np.nansum(moves[:, peers]) / max(1, np.isfinite(moves[:, peers]).sum())
         scale = own[peers] + typical / 2 + 1e-300
         furthest = np.fmax.reduce(moves[:, peers] / scale, axis=1, keepdims=True)
-        middle, high = (_quantile(np.where(furthest > 0, furthest, np.nan), share) for share in (0.5, 0.9))
-        reach[peers] = scale * np.nan_to_num(high + TAIL * (high - middle))
+        middle, high, rare = (
+            _quantile(np.where(furthest > 0, furthest, np.nan), q) for q in (0.5, 0.9, 0.95)
+        )
+        reach[peers] = scale * np.nan_to_num(np.maximum(high + tail * (high - middle), RECURRING * rare))
     return reach * np.where(own > 0, 1, STILL)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mmdcli.metrics.entities import RECENT, is_own
 from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.metrics.table import kind_of
 from mmdcli.stats.frame import Array
@@ -53,6 +54,7 @@ def forecastable(readings: Readings) -> Array:
     """False for the measures of period markers, and those that can be read only now and then."""
     markers, read = period_markers(readings), np.isfinite(readings.value)
     regular = read.sum(axis=0) >= np.maximum(REGULAR * (len(read) - read.argmax(axis=0)), 1)
+    regular &= read[-RECENT:].any(axis=0) | [not is_own(m) for m in readings.measures]  # or it starts anew
     return regular & [
         markers.isdisjoint(m.involved)
         or bool(kind_of(m).topic not in ("", "pile", "traded") and not m.segment)
