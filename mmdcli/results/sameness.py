@@ -16,7 +16,7 @@ class BoundedEffect:
     margin: float
     answer: str  # same, different or inconclusive
     unpooled_upper: float | None = None  # of labels: the upper bound with each rare label counted by itself
-    aspect: str | None = None  # of a column, if not its values: form, whole (numbers), weekday or clock
+    aspect: str | None = None  # if not values or a relation: form, whole, weekday, clock or combinations
 
 
 @record

@@ -26,7 +26,7 @@ PLAINEST_FIRST = (
     *("roster", "constant", "entity"),
     *("traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
     *("rounded", "norm", "cluster"),
-    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "pile", "shift", "digits"),
+    *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "shift", "pile", "digits"),
     *("total", "size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),
     *("residuals", "combinations", "pair", "changed", "commonest", "rare", "unseen"),
     *("effect", "distribution", "joint"),
@@ -54,14 +54,15 @@ def follows_from(finding: Finding, moved: Collection[str]) -> bool:
 def by_cause(findings: Sequence[Finding]) -> list[Cause]:
     """In the order of each cause's first finding. A note, or what is excused, never leads an alert."""
     alerts = [one for one in findings if one.drift or one.excuse]
-    direct = {
-        (one.period, one.subjects[0]) for one in alerts if not one.rests_on and one.topic not in OF_TABLE
-    }
+    plain = [one for one in alerts if not one.rests_on and one.topic not in OF_TABLE]
+    # Two columns that changed together in a segment are one cause, unless each has more to show.
+    direct = {(one.period, name): one.subjects[0] for one in plain if one.segment for name in one.columns}
+    direct |= {(one.period, one.subjects[0]): one.subjects[0] for one in plain}
     votes = Counter(name for one in alerts if one.rests_on and not one.segment for name in one.columns)
     causes: dict[object, Cause] = {}
     for one in sorted(findings, key=lambda one: JOINT in one.rests_on):
         own = one.subjects if one.rests_on and not one.segment else one.subjects[:1]
-        moved = (name for name in (*own, *one.rests_on) if (one.period, name) in direct)
+        moved = (direct[one.period, name] for name in (*own, *one.rests_on) if (one.period, name) in direct)
         subject = next(moved, None) or max(own, key=votes.__getitem__)
         key: object = (one.period, subject)
         if one.topic in OF_TABLE:  # but that a new name accounts for a lost and an added column

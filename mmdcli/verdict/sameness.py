@@ -222,11 +222,14 @@ def bounded_effects(
     if pairs:
         endless, of_pairs = open_ended(baseline, current), replace(precision, lower_z=pair_z)
         closed = [pair for pair in pairs if endless.isdisjoint(pair)]
-        for own, found in (
-            bounds.pair_bounds(*samples, allowed, endless, of_pairs),
-            bounds.combination_bounds(*samples, closed, of_pairs),
+        for aspect, (own, found) in (
+            (None, bounds.pair_bounds(*samples, allowed, endless, of_pairs)),
+            ("combinations", bounds.combination_bounds(*samples, closed, of_pairs)),
         ):
-            effects += [_effect("pair", pair, found, i, allowed[pair]) for i, pair in enumerate(own)]
+            effects += [
+                replace(_effect("pair", pair, found, i, allowed[pair]), aspect=aspect)
+                for i, pair in enumerate(own)
+            ]
     # A column with a wider margin of its own may move the joint shape by as much.
     if held := {name for name, own in zip(schema.names, margins, strict=True) if own <= overall}:
         before, after = (sample.select(schema.subset(held)) for sample in samples)

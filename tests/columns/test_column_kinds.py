@@ -184,8 +184,8 @@ def test_ids_that_collapse_are_compared(read, file, name):
 @pytest.mark.parametrize("name", ["n", "token", "when"])
 def test_a_left_out_column_that_goes_missing_is_drift(file, name):
     before, after = file({name: LEFT_OUT[name][0], "x": X}), file({name: [None] * 200, "x": X}, "b")
-    (finding,) = mmdcli.compare(before, after, permutations=19).findings
-    assert finding.drift and finding.columns == (name,) and finding.figures["shares"] == [0, 1]
+    (finding,) = (one for one in mmdcli.compare(before, after, permutations=19).findings if not one.echo)
+    assert finding.drift and finding.columns == (name,) and (finding.expected, finding.observed) == (0, 1)
 
 
 def test_text_that_is_unique_only_at_first_is_kept(read, file, small_blocks):

@@ -10,6 +10,7 @@ import pytest
 
 from mmdcli.errors import InputError
 from mmdcli.sources.file import File
+from mmdcli.sources.options import Sizes
 
 
 @pytest.fixture
@@ -160,7 +161,7 @@ def test_a_large_remote_file_that_is_replaced(read, s3, put, save):
         return save("a.parquet", {"x": np.random.default_rng(0).normal(size=rows)}).read_bytes()
 
     put("large/a.parquet", content(300_000))
-    dataset = read(s3("large")).datasets[0]
+    dataset = read(s3("large"), sizes=Sizes(spooled_values=0)).datasets[0]
     put("large/a.parquet", content(10))
     with pytest.raises(InputError, match="changed while"):
         dataset.frame()

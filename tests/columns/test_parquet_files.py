@@ -54,11 +54,11 @@ def test_int96_times_reach_the_year_9999(read, save, columns):
 )
 def test_periods_of_zoned_times(read, save, zone, offset):
     new_year = int(datetime.fromisoformat(f"2024-01-01T00:00{offset}").timestamp())
-    seconds = [new_year - 1, new_year, 253_402_300_799] * 20  # the last is 9999-12-31 23:59:59 in UTC
+    seconds = [new_year - 86_400, new_year - 1, new_year, 253_402_300_799] * 15  # the end of 9999 in UTC
     path = save("a.parquet", {"t": pa.array(seconds, pa.timestamp("s", zone)), "x": X})
     assert list(read(path, by="t:day").datasets[0].periods)[:2] == ["2023-12-31", "2024-01-01"]
     periods = read(path, by="t").datasets[0].periods
-    assert len(periods) == 3 and f"2024-01-01 00:00:00{offset}" in periods
+    assert len(periods) == 4 and f"2024-01-01 00:00:00{offset}" in periods
 
 
 def test_an_unknown_zone_is_named(read, save):

@@ -2,6 +2,7 @@
 
 import os
 import traceback
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ def test_no_error_shows_a_secret(read, uri, secret):
 @pytest.mark.parametrize("in_place", [False, True])
 def test_a_file_that_is_replaced_between_passes(read, save, small_blocks, in_place):
     path, other = (save(name, {"x": np.arange(900) + 0.5}) for name in ("a.parquet", "b.parquet"))
-    dataset = read(path).datasets[0]
+    dataset = read(path, sizes=replace(small_blocks, spooled_values=0)).datasets[0]
     if in_place:
         save("a.parquet", {"y": [1.5]})
     else:

@@ -64,7 +64,7 @@ def test_no_stored_name_changes_within_a_version(make):
 def assert_same(saved, opened, path="refset"):
     if dataclasses.is_dataclass(saved):
         assert type(saved) is type(opened), path
-        unsaved = {"notes", "suggestions", "version", "derived"}
+        unsaved = {"notes", "suggestions", "version", "derived", "drawn"}
         for name in {field.name for field in dataclasses.fields(saved)} - unsaved:
             assert_same(getattr(saved, name), getattr(opened, name), f"{path}.{name}")
     elif isinstance(saved, dict | tuple | list):

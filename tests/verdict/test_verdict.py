@@ -201,7 +201,9 @@ def test_the_joint_shape_is_held_to_the_tolerance(tolerance, drift):
 def test_a_tiny_effect_in_a_large_sample_gets_a_note(shift, warned):
     found = verdict(table(0, 30_000), changed(1, 30_000, z=lambda z: z + shift), 0.001, ["z"])
     assert found.drift
-    assert ["--tolerance" in note.message and "--by" in note.message for note in found.notes] == [True] * warned
+    assert ["--tolerance" in note.message and "--by" in note.message for note in found.notes] == [
+        True
+    ] * warned
 
 
 def rare_labels(seed, start=0):

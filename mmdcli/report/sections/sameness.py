@@ -5,7 +5,7 @@ from mmdcli.report.sections.table import Grid, more
 from mmdcli.results.comparison import Comparison
 from mmdcli.results.sameness import BoundedEffect
 
-ASPECTS = {"form": "form", "whole": "whole numbers", "weekday": "weekday", "clock": "time of day"}
+ASPECTS = {"whole": "whole numbers", "clock": "time of day"}
 NAMELESS = {
     "wide": "all columns, along one direction",
     "local": "all columns, by neighbourhood",
@@ -16,7 +16,7 @@ NAMELESS = {
 
 def effect_name(effect: BoundedEffect) -> str:
     name = " and ".join(effect.columns) if effect.columns else NAMELESS[effect.kind]
-    return f"{name} ({ASPECTS[effect.aspect]})" if effect.aspect else name
+    return f"{name} ({ASPECTS.get(effect.aspect, effect.aspect)})" if effect.aspect else name
 
 
 def effect_bounds(effect: BoundedEffect) -> str:

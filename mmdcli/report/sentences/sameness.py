@@ -13,6 +13,7 @@ ASPECTS = {
     "whole": "whether {column} is a whole number",
     "weekday": "the weekday of {column}",
     "clock": "the time of day of {column}",
+    "combinations": "the combinations of {columns}",
 }
 OPEN = "{subject} {moved} of rows, and the margin is {allowed}; "
 DIFFERENT = (
@@ -23,7 +24,12 @@ DIFFERENT = (
 
 def _bounded(template: str, fact: Fact) -> str:
     """Effects are shares of the rows, with as many digits as tell the deciding bound from the margin."""
-    subjects = "the columns together", ASPECTS[fact.figures["aspect"]], "the relation of {columns}"
+    aspect = fact.figures["aspect"]
+    subjects = (
+        "the columns together",
+        ASPECTS[aspect],
+        ASPECTS[aspect] if aspect else "the relation of {columns}",
+    )
     figures, more = fact.figures, fact.figures.get("more", 0)
     bound = figures["lower" if fact.kind.startswith("sameness.different") else "upper"]
     digits = next((d for d in range(4) if round(bound, d + 2) not in (0, figures["margin"])), 4)
