@@ -16,11 +16,13 @@ WORDING = (
 MORE_FAMILIES = r"columns\.p_value|families\.p_value"
 WITHOUT_LIMITS = r"columns\.drift|families\.drift"
 NEWER_GATE = (
-    r"rule|(columns|families)\.(limit|drift)|families\.effect|backtest\.(drift|columns)|detectable_effect"
+    r"rule|(columns|families)\.(limit|drift)|families\.(effect|sees)|backtest\.(drift|columns)|detectable_effect"
     r"|(settings\.)?permutations"
 )
 # The blanks of a watched column now have the figures of any other column's, as the changelog announces.
 ANNOUNCED = tuple(f"json.findings.figures.{key} is gone" for key in ("of", "holds", "shares"))
+# A gate no longer permutes this family unless asked. The released schema allows a null there.
+ANNOUNCED += ("json.families.p_value: 0.001 became None (residuals)",)
 # These were the MMD² of Nyström features alone. The first two are of the same rows, and now agree.
 CORRECTED_MMD2 = {
     "test bins.refset orders_moved.parquet --json": 0.03863591,
