@@ -40,7 +40,7 @@ def test_other_rows_of_the_same_source_are_the_same_and_every_column_has_a_bound
     [
         ({"one_off": "q{:08}"}, "the form of tag moved in 4"),
         ({"one_off": "p{:08}x"}, "the form of tag moved in 4"),
-        ({"user": "v{:08}"}, "the form of user moved in 100%"),
+        ({"user": "v{:08}"}, "user: the prefix or domain changed"),
         ({"year": 2014}, "then 2014-01-01"),
         ({"follows": True}, "the relation of total and at"),
     ],

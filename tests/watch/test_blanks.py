@@ -23,6 +23,10 @@ def orders(seed, rows=ROWS, blank=0.25):
     )
 
 
+def is_cause(finding):
+    return finding.drift and not finding.echo
+
+
 def without_ids(table, store="7"):
     return table.assign(receipt_id=table.receipt_id.mask(table.store == store))
 
@@ -49,7 +53,7 @@ def test_rows_beyond_the_sample_keep_their_blanks(suffix, tmp_path):
     after.loc[(after.store == "7") & (after.index % 5 == 0), "receipt_id"] = None
     for table, path in zip((before, after), paths, strict=True):
         getattr(table, f"to_{suffix}")(path, index=False)
-    (finding,) = (found for found in mmdcli.compare(*paths).findings if found.drift)
+    (finding,) = (found for found in mmdcli.compare(*paths).findings if is_cause(found))
     assert finding.columns == ("receipt_id",) and "store = 7" in finding.message
 
 
@@ -60,7 +64,7 @@ def test_the_statistic_is_that_of_the_tested_columns():
 
 def test_more_blanks_everywhere_are_told_once_and_heed_the_tolerance():
     x, y = orders(0), orders(1, blank=0.45)
-    assert [found.kind for found in mmdcli.compare(x, y).findings if found.drift] == ["null_rate"]
+    assert [found.kind for found in mmdcli.compare(x, y).findings if is_cause(found)] == ["null_rate"]
     assert not mmdcli.compare(x, y, tolerance={"receipt_id": 0.3}).drift
 
 
@@ -93,7 +97,7 @@ def test_blanks_are_no_change_in_a_target_or_within_a_label():
     x, y = (table.assign(store=table.store.str[-1]) for table in (orders(0), orders(1, blank=0.6)))
     result = mmdcli.compare(x, y, target="price", segment="store", permutations=199)
     assert not (result.target.target.moved or result.target.inputs.moved)
-    assert [found.kind for found in result.findings if found.drift] == ["null_rate"]
+    assert [found.kind for found in result.findings if is_cause(found)] == ["null_rate"]
 
 
 def test_a_finding_on_blanks_does_not_speak_of_the_values():

@@ -233,7 +233,7 @@ def test_a_format_1_baseline_names_what_it_cannot_watch(sample_data):
     )
     result = mmdcli.compare(saved, batch, **QUICK)
     assert not result.watched and any("nothing in time is compared" in warning for warning in result.warnings)
-    assert all(finding.kind != "schema" for finding in result.findings)
+    assert [finding.columns for finding in result.findings if finding.kind == "schema"] == [("order_id",)]
 
 
 def test_times_that_are_tested_print_as_times():
