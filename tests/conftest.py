@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,9 @@ from scipy import stats
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+# Each worker has one core, where BLAS threads would only wait on each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 SLOW_FIXTURES = {"assert_level", "postgres"}
 

@@ -71,6 +71,7 @@ def test_imports_go_one_way(layer):
     assert not wrong
 
 
+@pytest.mark.slow
 def test_no_modules_import_each_other_in_a_circle():
     """Imports inside functions count too: they only hide a circle."""
 
@@ -89,11 +90,13 @@ def test_no_modules_import_each_other_in_a_circle():
     assert len(list(graph.static_order())) > 100  # a circle raises CycleError, which names it
 
 
+@pytest.mark.slow
 def test_no_two_classes_share_a_name():
     names = Counter(node.name for _, node in nodes("") if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
 
 
+@pytest.mark.slow
 def test_only_the_entrances_see_every_option():
     users = {file.split("/")[0] for file, name in imports("") if name[-1] == "Settings"}
     assert users <= {"cli", "api", "options"}

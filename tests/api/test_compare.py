@@ -15,6 +15,7 @@ def weather(sample_data):
     return pd.read_parquet(sample_data / "weather_winter.parquet")[["origin", "temp", "wind_gust", "precip"]]
 
 
+@pytest.mark.slow
 def test_the_sample_pairs(sample_data):
     january = sample_data / "flights_january.parquet"
     drifted = mmdcli.compare(january, sample_data / "flights_july.csv")
@@ -35,6 +36,7 @@ def test_every_kind_of_data_gives_the_same_result(weather, tmp_path):
     assert len({(result.p_value, result.mmd2) for result in results}) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fused", "exact", "linear", "refset", "nystrom"])
 def test_every_method_names_the_column_and_its_settings_repeat_the_run(method):
     x, y = np.random.default_rng(0).normal(size=(2, 600, 3))
@@ -66,6 +68,7 @@ def test_false_alarms_against_a_saved_baseline(weather, method, baseline_rows, b
     assert_level(p_values, alpha=0.3)
 
 
+@pytest.mark.slow
 def test_a_saved_baseline_with_a_lost_column_still_tests_the_rest(weather):
     batch = weather[1::2].drop(columns="precip").assign(temp=lambda table: (table.temp - 32) / 1.8)
     for method in ("fused", "refset"):
@@ -93,6 +96,7 @@ def test_a_saved_baseline_in_second_place_is_an_error(weather):
         mmdcli.compare(weather, mmdcli.build_refset(weather[:200]))
 
 
+@pytest.mark.slow
 def test_a_miss_under_scale_none_says_why_and_the_cure_works(sample_data):
     pair = sample_data / "flights_january.parquet", sample_data / "flights_july.csv"
     missed = mmdcli.compare(*pair, method="refset", **QUICK)
@@ -107,6 +111,7 @@ def test_drift_by_a_check_is_not_called_impossible():
     assert (result.drift, result.warnings) == (True, ())
 
 
+@pytest.mark.slow
 def test_what_a_saved_baseline_left_out_is_said_again(sample_data):
     saved = mmdcli.build_refset(sample_data / "flights_history.parquet", where="origin = 'JFK'", size=4)
     whole, filtered = (

@@ -37,6 +37,7 @@ def sides(sample_data, tmp_path_factory):
     return {"table": table[:2_500], "refset": path}, table[2_500:].reset_index(drop=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("baseline", ["table", "refset"])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_found_and_named(sides, fault, baseline):
@@ -46,6 +47,7 @@ def test_a_fault_is_found_and_named(sides, fault, baseline):
     assert column in result.findings[0].columns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("baseline", ["table", "refset"])
 def test_the_untouched_batch_is_quiet(sides, baseline):
     assert not mmdcli.compare(sides[0][baseline], sides[1], permutations=199).drift

@@ -43,6 +43,7 @@ def saved(history, tmp_path):
     return tmp_path / "days.refset"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fused", "refset", "nystrom"])
 def test_a_saved_baseline_needs_none_of_its_files(sample_data, tmp_path, method):
     source, path = tmp_path / "january.parquet", tmp_path / "baseline"
@@ -74,6 +75,7 @@ def test_several_inputs_are_one_table_and_a_quarter_is_held_out():
     np.testing.assert_array_equal(encoded[reference.positions], reference.points)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"exclude": "w*"}, {"columns": "price,shop"}])
 def test_columns_left_out_stay_out(options):
     def table(first):
@@ -135,6 +137,7 @@ def test_a_long_table_of_20_columns_fits_in_20_mb():
     assert len(refset.to_bytes()) < 20_000_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", [None, "time:day"])
 def test_long_labels_cost_sampled_rows_not_bytes(by):
     rng = np.random.default_rng(0)
@@ -242,6 +245,7 @@ rolled.save(sys.argv[1])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("handler", ["SIG_DFL", "SIG_IGN"], ids=["killed", "disk full"])
 def test_a_write_that_stops_midway_leaves_the_old_file_whole(saved, tmp_path, handler):
     before, today = saved.read_bytes(), tmp_path / "today.parquet"
@@ -258,6 +262,7 @@ def test_a_write_that_stops_midway_leaves_the_old_file_whole(saved, tmp_path, ha
     assert len(mmdcli.update_refset(saved, today).history.periods) == 16
 
 
+@pytest.mark.slow
 def test_groups_that_a_sample_would_split_are_refused_at_the_build():
     table = days(0, 3, 22_000).assign(user=np.arange(66_000) // 3)[["time", "price", "user"]]
     with pytest.raises(InputError, match=r"65,536 of the 66,000 rows.*--group user.*add --by"):

@@ -38,6 +38,7 @@ def figures(summary):
     return summary.schema, summary.rows, profile.missing.tolist(), profile.low.tolist(), profile.labels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "write"), READINGS.values(), ids=READINGS)
 def test_new_rows_are_read_as_the_baseline_was(options, write, tmp_path):
     files = [tmp_path / f"{i}.csv" for i in range(4)]

@@ -15,10 +15,12 @@ DRIFTING = "test january.parquet july.csv"
 STEADY = "test january.parquet january_rest.csv"
 
 
+@pytest.mark.slow
 def test_the_verdict_is_the_exit_code(cli):
     assert [cli(line).code for line in (DRIFTING, STEADY, f"{DRIFTING} --exit-zero")] == [1, 0, 0]
 
 
+@pytest.mark.slow
 def test_json_is_the_apis_result_and_its_settings_repeat_the_run(cli):
     ran = cli(
         f"{DRIFTING} --json --columns dep_delay,origin --columns air_time --tolerance origin=0.2 --seed 4"
@@ -28,6 +30,7 @@ def test_json_is_the_apis_result_and_its_settings_repeat_the_run(cli):
     assert mmdcli.compare("january.parquet", "july.csv", **printed["settings"]).to_dict() == printed
 
 
+@pytest.mark.slow
 def test_several_files_in_one_run_and_the_table_too(cli):
     ran = cli(f"{DRIFTING} -o r.json -o r.md -o r.xml -o r.prom -o r.html -o r.txt")
     assert ran.code == 1
@@ -44,12 +47,14 @@ def test_no_file_is_written_unless_all_can_be_rendered(cli, monkeypatch):
     assert not Path("r.json").exists()
 
 
+@pytest.mark.slow
 def test_quiet_prints_only_on_drift_but_still_writes(cli):
     assert cli(f"{STEADY} --quiet -o r.json") == (0, "", "")
     assert not json.loads(Path("r.json").read_text())["drift"]
     assert "dep_delay" in cli(f"{DRIFTING} --columns dep_delay --quiet --exit-zero").out
 
 
+@pytest.mark.slow
 def test_hide_rows(cli):
     def example_values(flags):
         witness = json.loads(cli(f"{DRIFTING} --columns dep_delay,air_time --json {flags}").out)["witness"]
@@ -59,6 +64,7 @@ def test_hide_rows(cli):
     assert set(example_values("--hide-rows")) == {None}
 
 
+@pytest.mark.slow
 def test_columns_left_out_are_named_in_the_report_and_stderr_stays_empty(cli):
     ran = cli("test history.parquet today.csv")
     assert "left out but watched: time_hour (" in ran.out
@@ -97,6 +103,7 @@ def test_bandwidth(cli, tiny):
     assert Path("sweep.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_baseline_is_built_shown_tested_and_rolled(cli):
     def periods(line):
         return [past["period"] for past in json.loads(cli(f"refset {line} --json").out)["backtest"]]

@@ -95,6 +95,7 @@ def test_shared_keys_that_the_method_cannot_honour_are_set_aside():
     assert values("scale = 'rank'") == {"scale": "rank"}
 
 
+@pytest.mark.slow
 def test_sensitivity_waits_for_a_baseline_with_limits(cli):
     Path("mmdcli.toml").write_text("sensitivity = 2\ncolumns = ['distance']")
     assert cli("test today.csv today.csv").code == 0

@@ -113,6 +113,7 @@ def test_no_command_on_the_sample_data_goes_unrun(page):
     assert [line for line in commands(page) if "sample_data/" in line and line not in runnable(page)] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "right", "wrong"),
     [("", "", "  # exit code 1"), (" --rule 'body_mass_g < 0'", "  # exit code 1", "")],

@@ -49,6 +49,7 @@ def test_an_error_is_one_printable_line():
     assert ran.stderr.count("\n") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "code"),
     [
@@ -65,6 +66,7 @@ def test_closed_pipes_do_not_change_the_code(line, code):
     os.close(writer)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_full_disk_behind_stdout_is_an_error():
     with open("/dev/full", "wb") as full:
@@ -81,6 +83,7 @@ def limited(kind, size):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 @pytest.mark.parametrize("line", [[*DRIFTING, "--exit-zero"], [*DRIFTING, "--json"], ["mmdcli", "--help"]])
 def test_a_report_that_is_cut_off_is_an_error(monkeypatch, unbuffered, line):
@@ -92,6 +95,7 @@ def test_a_report_that_is_cut_off_is_an_error(monkeypatch, unbuffered, line):
     assert "File too large" in ran.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("megabytes", "codes"), [(150, {2}), (300, {0, 2}), (400, {0, 2}), (700, {0})])
 def test_too_little_memory_gives_the_right_verdict_or_says_so(megabytes, codes):
     line = ["mmdcli", "test", "january.parquet", "january_rest.csv", "--threads", "16", "-q", "-o", "d.prom"]
@@ -100,6 +104,7 @@ def test_too_little_memory_gives_the_right_verdict_or_says_so(megabytes, codes):
     assert f'mmdcli_error{{file="d.prom"}} {ran.returncode // 2}' in Path("d.prom").read_text()
 
 
+@pytest.mark.slow
 def test_the_limit_that_suffices_would_notice_a_run_that_held_400_mb_more():
     script = (
         "import mmdcli, mmdcli.cli.main as m; compare = mmdcli.compare\n"
@@ -109,6 +114,7 @@ def test_the_limit_that_suffices_would_notice_a_run_that_held_400_mb_more():
     assert subprocess.run(line, timeout=120, **limited(resource.RLIMIT_AS, 700 << 20)).returncode == 2
 
 
+@pytest.mark.slow
 def test_under_a_limit_drift_is_still_drift_and_a_pipe_is_still_read():
     line = "ulimit -v 4000000; mmdcli test january.parquet <(cat july.csv) --columns dep_delay"
     assert subprocess.run(["bash", "-c", line], capture_output=True).returncode == 1
@@ -136,6 +142,7 @@ def test_a_cpu_limit_is_not_taken_for_a_lack_of_memory(limit):
     assert "CPU limit of 1 s" in ran.stderr and "memory" not in ran.stderr
 
 
+@pytest.mark.slow
 def test_an_ascii_locale_does_not_crash_the_report(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     ran = subprocess.run(DRIFTING, capture_output=True)

@@ -11,6 +11,7 @@ from mmdcli.cli.main import run
 SLICES = ("--baseline-where", "distance < 900", "--current-where", "distance >= 900")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
 def test_a_pipe_gets_characters_that_its_encoding_has(monkeypatch, encoding):
     pipe = io.BytesIO()
@@ -25,6 +26,7 @@ def test_a_closed_stdout_keeps_the_verdict(monkeypatch):
     assert run(["test", "today.csv", "today.csv", *SLICES]) == (1, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["test", "score", "bandwidth"])
 @pytest.mark.parametrize("format", ["table", "markdown", "html"])
 def test_two_slices_of_one_table_go_by_their_filters(cli, command, format):

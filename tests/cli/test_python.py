@@ -36,6 +36,7 @@ def test_a_signature_has_the_commands_options_with_defaults_that_change_nothing(
     assert "seed: The same inputs" in function.__doc__
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run():
     text = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
     examples = re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)
@@ -43,6 +44,7 @@ def test_the_manuals_examples_run():
     exec("\n".join(examples), {})
 
 
+@pytest.mark.slow
 def test_a_type_checker_sees_options_and_results():
     pytest.importorskip("mypy")
     Path("mmdcli").mkdir()  # the stub alone, since the whole package takes long to check

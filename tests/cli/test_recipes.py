@@ -48,6 +48,7 @@ def day(folder, baseline, monkeypatch, drift):
         pd.read_csv("today.csv").eval("distance = distance * 1609").to_csv("today.csv", index=False)
 
 
+@pytest.mark.slow
 @DAYS
 def test_cron_is_silent_unless_there_is_drift(baseline, drift):
     night = shell(recipe("cron").splitlines()[-1].split(maxsplit=5)[-1])
@@ -58,6 +59,7 @@ def test_cron_is_silent_unless_there_is_drift(baseline, drift):
     assert Path("flights.refset").read_bytes() != baseline.read_bytes()
 
 
+@pytest.mark.slow
 @DAYS
 def test_github_actions(monkeypatch, drift):
     steps = yaml.safe_load(recipe("GitHub Actions"))["jobs"]["drift"]["steps"]
@@ -69,6 +71,7 @@ def test_github_actions(monkeypatch, drift):
     assert Path(steps[-1]["with"]["path"]).exists()
 
 
+@pytest.mark.slow
 @DAYS
 def test_gitlab(drift):
     job = yaml.safe_load(recipe("GitLab CI"))["drift"]
@@ -80,6 +83,7 @@ def test_gitlab(drift):
     assert ("distance" in [case.name for case in suite if case.is_failure]) == drift
 
 
+@pytest.mark.slow
 @DAYS
 def test_pytest(drift):
     exec(recipe("pytest"), module := {})
@@ -90,6 +94,7 @@ def test_pytest(drift):
         module["test_todays_export_is_ordinary"]()
 
 
+@pytest.mark.slow
 @DAYS
 def test_the_command_of_the_airflow_task(drift):
     assert shell(re.search(r'bash_command="(.*)"', recipe("Airflow"))[1]).returncode == drift

@@ -53,6 +53,7 @@ def series(path, name):
     return {s.labels.get("job"): s.value for family in families for s in family.samples if s.name == name}
 
 
+@pytest.mark.slow
 def test_an_error_stops_no_other_job_and_every_format_names_each(checks):
     line = [sys.executable, "-m", "mmdcli", *f"{RUN} -o r.json -o r.xml -o r.prom -o r.md".split()]
     ran = subprocess.run(line, capture_output=True, text=True)

@@ -49,6 +49,7 @@ def test_a_failed_run_replaces_the_old_verdict_with_an_error(line):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slip", ["", "alpah = 1"])
 def test_a_failed_run_finds_its_targets_in_the_settings_file_and_leaves_other_formats(slip):
     Path("mmdcli.toml").write_text(
@@ -90,6 +91,7 @@ def test_nor_is_it_replaced_from_python():
         mmdcli.build_refset("today.csv", columns="distance").save("f.refset")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("use", ["refset update g.refset today.csv", "refset mute g.refset distance"])
 def test_a_build_replaces_a_gate_in_use_only_with_force(cli, sample_data, use):
     build = f"refset build {sample_data}/flights_history.parquet --by time_hour:day --size 4 -q -o g.refset"

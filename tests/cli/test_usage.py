@@ -96,6 +96,7 @@ WORDS = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(WORDS), max_size=3), st.lists(st.sampled_from(WORDS), max_size=2))
 def test_a_line_that_is_read_without_typer_means_what_typer_would_read(before, after):
@@ -146,6 +147,7 @@ NEEDLESS_IN_A_TEST = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "heavy"),
     [

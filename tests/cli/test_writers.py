@@ -57,6 +57,7 @@ def leftovers():
     return list(Path().glob(".*"))
 
 
+@pytest.mark.slow
 def test_processes_that_update_at_once_all_land(place):
     line = [sys.executable, "-m", "mmdcli", "refset", "update", place, "-q"]
     running = [subprocess.Popen([*line, f"{day}.csv"]) for day in (4, 5, 6)]
@@ -106,6 +107,7 @@ def test_of_two_builds_of_a_new_object_the_slower_is_refused(cli, bucket):
     assert periods(uri) == list("123")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_an_update_killed_while_it_writes_leaves_the_old_file_and_blocks_nobody(cli):
     cli(BUILD, "gate.refset")

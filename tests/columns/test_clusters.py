@@ -68,6 +68,7 @@ def test_other_tables_are_permuted_by_row(read):
     assert not grouped(read(*(others.assign(town=[f"{word} {n}" for n in numbers]) for word in ("St", "ST"))))
 
 
+@pytest.mark.slow
 def test_orders_keep_their_power_and_their_exact_checks():
     before, after = weighings(4, 400, "order_id")
     assert not mmdcli.compare(before, after, permutations=99).drift

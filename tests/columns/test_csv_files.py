@@ -194,6 +194,7 @@ def test_too_many_columns_are_refused_unless_fewer_are_chosen(read, save):
     assert read(path, columns=("c7",)).schema.names == ("c7",)
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text('ab,"\n;é|', max_size=6), min_size=2, max_size=40), st.integers(5, 60))
 def test_chunks_never_cut_a_quoted_field(read, save, columns, words, size):
@@ -221,6 +222,7 @@ def test_standard_input(read, save, columns, monkeypatch, form):
         read("-", "-")
 
 
+@pytest.mark.slow
 def test_a_pipe_can_be_read_again(read, columns, small_blocks):
     source, sink = os.pipe()
 

@@ -59,6 +59,7 @@ def test_the_first_quote_may_come_late(read, save, columns, small_blocks, write,
     assert columns(read(save("a.txt", written(write, delimiter, texts, True)))) == expected(texts)
 
 
+@pytest.mark.slow
 @WITH_FILES
 @given(st.lists(st.text('ab,"\n\\ ', max_size=6), max_size=20), st.integers(40, 90), st.booleans())
 def test_any_text_from_spark(read, save, columns, texts, size, last):
@@ -68,6 +69,7 @@ def test_any_text_from_spark(read, save, columns, texts, size, last):
     assert columns(read(path, categorical=("c",), sizes=sizes)) == expected(texts)
 
 
+@pytest.mark.slow
 @WITH_FILES
 @given(st.lists(st.text('ac,"\n\\|\t', max_size=6), min_size=2, max_size=20), st.sampled_from(",\t|"))
 def test_backslashes_in_a_standard_file_stay(read, save, columns, texts, delimiter):

@@ -25,6 +25,7 @@ def written(table, form):
     return table.map(lambda value: float(form % value))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("form", ["%.6f", "%.7f", "%.10f", "%.13f", "%g", "%.9g", "%.12g", "%.15g"])
 def test_a_copy_with_fewer_digits_is_a_copy(form, order):
@@ -54,6 +55,7 @@ def test_copies_are_found_beyond_the_sample(read, small_blocks):
     assert overlap.exact and overlap.share == 0.25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decimals", [0, 1])
 @pytest.mark.parametrize("column", ["share", "score"])
 def test_a_real_rounding_is_drift(column, decimals):

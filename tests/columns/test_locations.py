@@ -127,6 +127,7 @@ def put(s3):
     return write
 
 
+@pytest.mark.slow
 def test_keys_are_typed_as_they_are(read, s3, put):
     for key in ("my data/a b.csv", "t[1]/a[2].csv", "são/50%.csv", "ann@home/a+b.csv"):
         put(key, b"x\n1\n2\n")

@@ -9,6 +9,7 @@ TIMES = pd.date_range("2024-12-20", periods=4_000, freq="10min", tz="America/New
 TABLE = pd.DataFrame({"t": TIMES, "x": np.arange(4_000) + 0.5}).sample(frac=1, random_state=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
 @pytest.mark.parametrize(
     ("unit", "pattern"),

@@ -123,6 +123,7 @@ def test_an_array_and_its_dataframe_agree_on_ids(read, ids):
     assert bool(quick.ignored) == (ids[-1] == 299)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
 def test_a_header_that_is_too_wide_is_refused_before_the_next_input_is_opened(read, save, name):
     header = [f"c{i}" for i in range(20_001)]

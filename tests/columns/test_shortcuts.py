@@ -27,12 +27,14 @@ def test_every_label_that_is_respelled_is_looked_at(word):
         assert not word.isascii() or ord(word[0]) in spelling.RESPELLED
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.from_regex(re.compile(spelling.TIME, re.ASCII), fullmatch=True))
 def test_every_time_starts_with_an_expected_byte(written):
     assert written.encode()[0] in spelling.STARTS_A_TIME
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["rows.csv", "rows.parquet"])
 @pytest.mark.parametrize(
     ("odd", "packed"),
@@ -56,6 +58,7 @@ def outcome(read, columns, path):
     return columns(inputs), inputs.warnings
 
 
+@pytest.mark.slow
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(st.lists(st.sampled_from(CELLS), min_size=3, max_size=3), max_size=3),

@@ -57,6 +57,7 @@ def test_counts_are_exact_and_rows_keep_their_positions(read, data, small_blocks
         assert (rows.numbers[0] == rows.index + 100.5).all()
 
 
+@pytest.mark.slow
 def test_the_sample_of_a_sorted_file_is_uniform_and_in_random_order(read, data, small_blocks):
     samples = np.array([read(data, seed=seed).datasets[0].summary.sample.index for seed in range(4)])
     for rows in (samples.ravel(), samples[:, :30].ravel()):
@@ -71,6 +72,7 @@ def test_the_sample_depends_on_neither_format_nor_blocks_nor_threads(read, save,
     assert read(TABLE, TABLE).datasets[1].summary.sample.index.tolist() != expected
 
 
+@pytest.mark.slow
 def test_a_remote_runner_gives_the_same_result(read, data, columns, small_blocks):
     remote, local = read(data, runner=Pickling()).datasets[0], read(data).datasets[0]
     assert columns(remote.summary.sample) == columns(local.summary.sample)
@@ -118,6 +120,7 @@ def test_a_full_disk_means_parsing_again(read, save, columns, small_blocks, monk
     assert columns(read(save("a.csv", TABLE)))["c"] == TABLE.c.tolist()
 
 
+@pytest.mark.slow
 def test_files_and_arrays_load_without_the_slow_imports(sample_data):
     script = """
 import sys, numpy

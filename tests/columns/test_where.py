@@ -104,6 +104,7 @@ SPELLINGS += [
 ]
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=80)
 @given(
     st.lists(st.sampled_from([*SPELLINGS, None]), min_size=1, max_size=8),

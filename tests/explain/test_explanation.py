@@ -92,6 +92,7 @@ BREAKS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BREAKS)
 def test_a_planted_change_comes_first_and_its_regions_can_be_counted(january, rest, rng, name):
     plant, first = BREAKS[name]
@@ -118,6 +119,7 @@ def test_a_planted_change_comes_first_and_its_regions_can_be_counted(january, re
     assert 100 < len(result.witness.points) <= 600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["nulls", "sentinel"])
 def test_one_fault_is_one_cause(january, rest, rng, name):
     findings = mmdcli.compare(january, BREAKS[name][0](rest, rng)).findings
@@ -172,6 +174,7 @@ def test_a_wide_table_has_detail_for_its_worst_columns_and_a_finding_for_all(rng
     assert found.findings[-1].message == "x119: 20% of rows moved"
 
 
+@pytest.mark.slow
 def test_hide_rows_keeps_row_numbers_and_withholds_values(january, rest, rng):
     odd = rng.random(len(rest)) < 0.1
     today = rest.assign(carrier=rest.carrier.mask(odd, "SECRET"), distance=rest.distance.mask(odd, 987_654))
@@ -182,6 +185,7 @@ def test_hide_rows_keeps_row_numbers_and_withholds_values(january, rest, rng):
     assert all(odd[example.row - 1] and example.values is None for example in hidden.witness.over.examples)
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_explanation(january, rest):
     today = rest[rest.origin != "LGA"]
     assert mmdcli.compare(january, today).to_dict() == mmdcli.compare(january, today).to_dict()

@@ -64,6 +64,7 @@ FAULTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("changes", "words"), FAULTS)
 def test_a_fault_in_one_store_is_placed_and_measured(changes, words):
     current = edited("store == 17", **changes)
@@ -98,6 +99,7 @@ def test_against_a_refset():
     assert named(result) == [("store", "17", {"price"})]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("where", "descriptions"),
     [
@@ -121,6 +123,7 @@ def test_a_store_stands_out_of_a_column_that_moved_everywhere():
     assert result.findings[0].message.endswith("elsewhere it moved far less")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [lambda t: t.price * 100, lambda t: t.price * 1.1, lambda t: t.price + 3, half(0), half(np.nan)],
@@ -157,6 +160,7 @@ def test_a_reason_under_a_tolerance_is_given_in_the_columns_units(tolerance):
     assert (medians if result.drift else "the largest is in price") in result.reason
 
 
+@pytest.mark.slow
 def test_every_format_names_the_segment_and_hiding_withholds_its_label():
     current = edited("paid == 'Xyzzy'", **CENTS)
     shown, hidden = (

@@ -37,6 +37,7 @@ def broken(column, change, share, rows=3_000):
     return table
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "change", "share", "words"),
     [
@@ -60,6 +61,7 @@ def test_the_fault_is_found_and_told_once(column, change, share, words):
     assert not any(finding.drift and not finding.echo for finding in result.findings[1:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "saved",
     [
@@ -114,6 +116,7 @@ def test_close_large_integers_are_not_called_one_value():
     assert "exactly" not in messages(before, after)
 
 
+@pytest.mark.slow
 def test_a_tolerance_overlooks_rounding_that_moves_little():
     after = broken("score", lambda score: score.round(2), 1)
     assert mmdcli.compare(people(0), after, permutations=199).drift
@@ -126,12 +129,14 @@ def test_hidden_rows_hide_the_value():
     assert "0.0127" not in str(result.to_dict())
 
 
+@pytest.mark.slow
 def test_saved_bins_see_rounding_that_their_baseline_never_had():
     saved = mmdcli.build_refset(people(0, 140_000))
     result = mmdcli.compare(saved, broken("score", lambda x: x.round(1), 0.003, 40_000), permutations=199)
     assert result.drift and [f.columns for f in result.findings if f.kind == "digits"] == [("score",)]
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**32), st.integers(-6, 6), st.sampled_from([np.float32, np.float64]))
 def test_the_sums_are_plain_counts(seed, exponent, precision):
     rng = np.random.default_rng(seed)
@@ -156,6 +161,7 @@ def test_the_sums_are_plain_counts(seed, exponent, precision):
     assert features(rows, np.array([0, 150, 400])).sum(axis=0).tolist() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.01, 0.2])
 def test_a_float32_value_reads_as_it_was_written(share):
     after = broken("score", lambda _: 0.0127, share).astype({"score": "float32"})

@@ -52,6 +52,7 @@ def shuffled(values, rng):
     return rng.permutation(values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["total", "product", "region"])
 def test_a_broken_join_blames_its_column_and_tells_its_share(column):
     (first, *_), share = planted(column, lambda y, chance: chance < 0.06, shuffled)
@@ -97,6 +98,7 @@ def test_a_shift_of_the_whole_column_names_no_segment():
     assert all(signal.feature.segment is None and signal.feature.columns[0] == "wait" for signal in signals)
 
 
+@pytest.mark.slow
 def test_a_changed_mix_of_segments_is_no_change_within_one():
     rng, mix = np.random.default_rng(0), np.where(STORES > 30, 5.0, 1.0)
     found = evidence(shop(rng, 20_000), shop(rng, 20_000, mix / mix.sum()))  # more rows than the pilot has

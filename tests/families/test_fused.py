@@ -142,6 +142,7 @@ def test_held_bins_keep_the_level_and_see_more_than_the_sample(assert_level):
     assert with_bins > sample_alone + 2
 
 
+@pytest.mark.slow
 def test_many_permutations_take_no_more_memory_and_reach_small_p_values():
     x, y = (held(Frame.of(side)) for side in cases.STANDARD["corr"](np.random.default_rng(0), 1_000))
 

@@ -73,6 +73,7 @@ def p_values(pooled, seed):
         yield fused_evidence(units, 19).p_value
 
 
+@pytest.mark.slow
 def test_false_alarms_in_a_thousand_trials(penguins):
     rng, alarms = np.random.default_rng(0), 0
     for seed in range(100):

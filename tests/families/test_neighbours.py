@@ -83,6 +83,7 @@ def test_false_alarms_with_copies_gaps_unequal_sizes_and_unread_rows():
     assert stats.binom.ppf(0.005, 600, 0.05) <= alarms <= stats.binom.ppf(0.995, 600, 0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [400, 1_000], ids=["single rows", "bins"])
 def test_it_finds_and_blames_a_new_topic(rows):
     rng = np.random.default_rng(1)

@@ -44,6 +44,7 @@ def assert_blames_price(result):
     assert finding.columns == ("price",) and "whole numbers" in finding.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [300, 2_000], ids=["single rows", "bins"])
 def test_it_works_in_the_test_and_the_explanation(rows, request):
     before, after = prices(rows, 0), prices(rows, 1, rounded=0.3)
@@ -54,6 +55,7 @@ def test_it_works_in_the_test_and_the_explanation(rows, request):
     assert [family.drift for family in result.families if family.name == "whole"] == [True]
 
 
+@pytest.mark.slow
 def test_it_is_saved_in_a_refset_and_a_file_without_it_says_so(tmp_path, request):
     baseline, batch = prices(140_000, 0), prices(40_000, 1, rounded=0.3)  # large enough for saved bins
     mmdcli.build_refset(baseline).save(tmp_path / "before.refset")

@@ -33,6 +33,7 @@ def tables(*sizes):
     return [Dataset.held("table", Frame.of({"v": rows}), 0) for rows in values]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 @pytest.mark.parametrize(
     ("method", "kernel", "bandwidth", "sizes"),

@@ -34,6 +34,7 @@ def test_holm_agrees_with_closed_testing():
     assert holm(p.tolist()) == pytest.approx(closed)
 
 
+@pytest.mark.slow
 def test_every_label_is_listed_and_the_changed_one_counts():
     rng = np.random.default_rng(0)
     before, after = stores(rng), stores(rng)
@@ -72,6 +73,7 @@ def test_a_change_within_most_labels_is_pinned_on_none():
     assert "x changed within 100% of the labels of store" in [one.message for one in result.findings]
 
 
+@pytest.mark.slow
 def test_the_labels_together_hold_the_level():
     def alarm(seed):
         rng = np.random.default_rng(seed)
@@ -116,6 +118,7 @@ def answers(before, after):
     return found, [answer.moved for answer in (found.inputs, found.target, found.relation)]
 
 
+@pytest.mark.slow
 def test_the_three_answers_are_told_apart():
     rng = np.random.default_rng(0)
     before, shifted = relation.made_up("curved", "spread", rng, 800)
@@ -134,6 +137,7 @@ def test_inputs_that_share_no_values_leave_the_relation_untold():
     assert moved == [True, True, False] and found.relation.message.startswith("cannot be told")
 
 
+@pytest.mark.slow
 def test_a_shift_of_the_inputs_is_not_called_a_change_of_relation():
     cases = [(name, shift) for name in relation.RELATIONS for shift in relation.SHIFTS] * 3
     tables = [relation.made_up(*case, np.random.default_rng(i), 400) for i, case in enumerate(cases)]

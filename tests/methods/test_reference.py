@@ -93,6 +93,7 @@ def test_every_term_matches_a_dense_calculation():
     assert "guarantees" in meaning(bound.mmd2_full, bound)
 
 
+@pytest.mark.slow
 @hypothesis_settings(max_examples=120)
 @given(
     seed=st.integers(0, 10**6),
@@ -137,6 +138,7 @@ def test_the_default_halves_the_error_of_random_uniform_points():
     assert sum(error(seed) for seed in range(12)) < plain / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sigma", [0.5, 2.0])
 def test_the_audit_is_an_estimate_with_an_honest_standard_error(sigma):
     few_audits = partial(refset.measure, most_audits=128)

@@ -165,6 +165,7 @@ def test_progress_reaches_the_total():
     assert calls[-1] == ("Comparing", 1_200, 1_200)
 
 
+@pytest.mark.slow
 def test_score_reports_how_to_repeat_it(sample_data):
     files = sample_data / "flights_january_rest.csv", sample_data / "flights_july.csv"
     result = mmdcli.score(*files, scale="rank", kernel="imq", threads=1)

@@ -58,6 +58,7 @@ def test_a_refset_keeps_its_sums_over_every_row(registered, tmp_path):
     assert state.values[:, 0].tolist() == [70_000, np.sum(rows.amount % 7 == 0)]
 
 
+@pytest.mark.slow
 def test_a_gate_that_was_saved_before_it_existed_forecasts_it(request, tmp_path):
     mmdcli.build_refset(pd.concat(map(day, range(1, 15))), by="day:day", size=2).save(
         path := tmp_path / "a.refset"

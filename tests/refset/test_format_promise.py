@@ -19,6 +19,7 @@ VERSIONS = range(1, FORMAT_VERSION + 1)
 TODAY = orders(80, seed=1).assign(time=pd.Timestamp("2024-03-15"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_saved_history_gates_and_rolls(version, tmp_path):
     path = HERE / f"format{version}_days.refset"
@@ -38,6 +39,7 @@ def test_a_saved_history_gates_and_rolls(version, tmp_path):
     assert rolled.describe().format_version == FORMAT_VERSION
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fused", "refset"])
 @pytest.mark.parametrize("version", VERSIONS)
 def test_saved_bins_and_reference_points_give_their_verdicts(version, method):

@@ -79,6 +79,7 @@ def test_each_column_gets_its_own_limit_and_the_p_value_does_not_decide(history)
     assert found.families[0].p_value == 0.002
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [20, 600, 20_000])
 def test_limits_allow_for_the_size_of_the_batch(history, rows):
     found = [judge(history, day(seed, rows)) for seed in range(100, 125)]
@@ -103,6 +104,7 @@ def test_a_broken_day_alerts_and_is_explained(history, edits, rule, reason):
     assert set(edits) <= {column.name for column in found.columns[: len(found.findings[0].columns)]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edits", "first"),
     [
@@ -119,11 +121,13 @@ def test_with_two_faults_the_reason_names_the_first_column(history, edits, first
     assert past.reason.split()[0].rstrip(":") == past.columns[0]
 
 
+@pytest.mark.slow
 def test_a_rare_label_that_misses_a_batch_is_not_gone():
     history = learn("t:day", days(d9=day(9, port=plant("SFO", 200))))
     assert judge(history, day(100)).findings == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edits", [edits for edits, _, _ in BROKEN if "port" not in edits])
 def test_a_bad_day_in_the_history_is_found_and_does_not_hide_the_next(edits):
     spoilt = learn("t:day", days(d19=day(19, **edits)))
@@ -266,6 +270,7 @@ def test_by_file_the_same_name_with_other_rows_is_a_new_period():
     assert list(rolled.periods)[2:] == ["today.csv", "today.csv (2)", "today.csv (3)"]
 
 
+@pytest.mark.slow
 def test_real_flights_pass_until_they_are_broken(sample_data):
     saved = mmdcli.build_refset(sample_data / "flights_history.parquet", by="time_hour:day")
     today = pd.read_csv(sample_data / "flights_today.csv")

@@ -62,6 +62,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCRIPTS, ids=lambda name: name[-100:])
 def test_a_released_script_gets_its_answer(name, folder, monkeypatch):
     monkeypatch.chdir(folder)

@@ -72,6 +72,7 @@ def reports(result):
     return "".join(render(result, name) for name in supported("test"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_no_format_shows_a_marker(name):
     kind, *draws = CASES[name]
@@ -89,6 +90,7 @@ def test_no_format_shows_a_marker(name):
     assert not MARKER.search(reports(hidden))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("against", ["table", "refset", "periods"])
 def test_warnings_show_no_marker_on_either_stream(tmp_path, capsys, against):
     rng = np.random.default_rng(0)
@@ -177,6 +179,7 @@ def test_keys_that_begin_late(tmp_path):
     assert not MARKER.search(reports(mmdcli.compare(path, path, hide_rows=True, permutations=19)))
 
 
+@pytest.mark.slow
 def test_new_keys_are_shown_only_with_the_rows(tmp_path, capsys):
     old, new = (
         write_objects(tmp_path / f"{i}.jsonl", [{f"{name}{n % 5}": 1} for n in range(ROWS)])
@@ -187,6 +190,7 @@ def test_new_keys_are_shown_only_with_the_rows(tmp_path, capsys):
     assert not MARKER.search(hidden)
 
 
+@pytest.mark.slow
 def test_the_label_of_a_segment(tmp_path, capsys):
     rng = np.random.default_rng(0)
     for name, shift in (("old", 0), ("new", 3)):

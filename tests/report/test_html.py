@@ -116,6 +116,7 @@ def test_the_witness_stays_in_its_frame_at_any_scale(ends):
     assert 1 <= len({label for _, label in chart.x_ticks}) == len(chart.x_ticks) <= 7
 
 
+@pytest.mark.slow
 def test_the_index_of_a_run_lists_the_worst_first_and_opens_each_report(visit, made):
     name = "<script>alert(1)</script>"
     jobs = (

@@ -122,6 +122,7 @@ def test_every_awkward_name(made, check):
         check(made, "".join(AWKWARD[start : start + 6]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", CHECKS)
 @settings(max_examples=12)
 @given(name=names)
@@ -141,6 +142,7 @@ def test_escaped_markdown_reads_back_exactly(name, frame):
     assert not re.search(r":smile:|@team|#12|\$", outside_code)
 
 
+@pytest.mark.slow
 def test_plots_draw_names_as_they_are(made):
     chosen = ["$\\x$", "$x$", "<b>&amp;", "a\x00\x1b[31m\n", "距離", "\udc80"]
     for result in (made.comparison(chosen), made.matrix(chosen)):

@@ -51,6 +51,7 @@ def keys(value):
     return {*value, *keys([item for key, item in value.items() if key not in OPEN_ENDED])}
 
 
+@pytest.mark.slow
 def test_the_json_follows_the_schema(results, schema):
     for result in results:
         document = json.loads(render(result, "json"), parse_constant=pytest.fail)

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,6 +24,7 @@ def keys_of(columns, start):
     return Keys.of([cells(pa.array(column), Spelling()) for column in columns], rows, rows + start)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(WORDS, WORDS), max_size=60), st.integers(1, 20), st.sampled_from([1, 500, 10**6]))
 def test_repeats_and_their_first_two_rows_are_those_of_a_dictionary(rows, block, budget):
     places, counter = defaultdict(list), KeyCounter(budget)
@@ -38,6 +40,7 @@ def test_repeats_and_their_first_two_rows_are_those_of_a_dictionary(rows, block,
     assert sorted(found) == sorted((key, len(at), *at[:2]) for key, at in places.items() if len(at) > 1)
 
 
+@pytest.mark.slow
 def test_memory_does_not_follow_the_rows():
     rows, budget = 1_000_000, 1 << 20  # the keys take 34 MB
     counter = KeyCounter(budget)

@@ -31,6 +31,7 @@ OLD = table(4_000, 0)
 LEAKED = pa.concat_tables([OLD[:1_000], table(3_000, 1)])
 
 
+@pytest.mark.slow
 def test_halves_of_a_real_table_are_the_same_and_30_rows_cannot_tell():
     retail, rng = pq.read_table(DATA / "retail.parquet"), np.random.default_rng(0)
     large, small = (mmdcli.compare(*drawn(retail, rows, rng), same_within=0.1) for rows in (12_500, 30))
@@ -54,6 +55,7 @@ def test_a_significant_change_within_the_margin_is_the_same_and_no_drift():
     assert result.p_value <= 0.05 and (result.sameness, result.drift) == ("same", False)
 
 
+@pytest.mark.slow
 def test_a_column_may_have_its_own_margin():
     moved = table(4_000, 1, shift=0.6)
     result = mmdcli.compare(OLD, moved, same_within=0.1)
@@ -61,6 +63,7 @@ def test_a_column_may_have_its_own_margin():
     assert mmdcli.compare(OLD, moved, same_within=0.1, tolerance={"x": 0.4}).sameness == "same"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["lost column", "doubled rows", "one id"])
 def test_faults_that_move_no_distribution_are_different(fault):
     old, ids = OLD, [f"u{i:06}" for i in range(4_000)]
@@ -87,10 +90,12 @@ def test_no_drift_on_few_rows_warns_and_on_many_does_not():
     assert many.detectable_effect < 0.05 and not many.warnings and kinds(many) == ["detectable"]
 
 
+@pytest.mark.slow
 def test_the_effect_that_is_named_is_mostly_found():
     assert found_share("fused", 100, 3, "shift", 20)[1] >= 0.6
 
 
+@pytest.mark.slow
 def test_a_leak_is_told_without_a_flag_and_fails_with_one():
     result = mmdcli.compare(OLD, LEAKED)
     assert result.passed and result.overlap == 0.25 and "overlap" in kinds(result)

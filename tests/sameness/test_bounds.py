@@ -55,6 +55,7 @@ def test_the_unpooled_bound_covers_a_change_among_rare_labels(case, current):
     assert sum(bound < MARGIN for bound in bounds) <= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["5,000 Zipf labels", "new rare labels among those"])
 def test_labels_with_no_end_in_sight_are_seldom_called_the_same_at_the_boundary(case):
     """With few rows a change among them often shows no sign, so the common labels must speak for the rest."""
@@ -62,6 +63,7 @@ def test_labels_with_no_end_in_sight_are_seldom_called_the_same_at_the_boundary(
     assert answers(case, 3_000, 0.0, 20).count("same") >= 15
 
 
+@pytest.mark.slow
 def test_every_kind_of_row_in_a_coarse_table_gets_a_neighbourhood():
     """One that shared another's would cancel its change, and a tenth of these draws would be `same`."""
     assert answers("three bits together", 5_000, MARGIN, 300).count("same") <= 0.05 * 300

@@ -41,6 +41,7 @@ def test_new_rows_overlap_by_what_chance_gives(values):
     assert not found.beyond_chance and found.surplus == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("default_rows", ["nowhere", "both", "current"])
 def test_a_leak_is_measured_in_tables_far_larger_than_what_is_held(default_rows):
     old, default = table(20_000, 0), pa.table({"x": [0.0] * 8_000, "k": ["a"] * 8_000})

@@ -85,6 +85,7 @@ def test_a_broken_copy_is_different_and_the_reason_names_the_cause(said):
     assert (result.sameness, result.drift) == ("different", True) and said in result.reason
 
 
+@pytest.mark.slow
 def test_changes_with_nothing_in_common_get_no_pattern_and_no_place():
     rng = np.random.default_rng(1)
     for rows in (1, 3, 5, 10, 40, 300) * 3:
@@ -93,6 +94,7 @@ def test_changes_with_nothing_in_common_get_no_pattern_and_no_place():
         assert (found.rows, found.pattern, found.where) == (rows, None, None)
 
 
+@pytest.mark.slow
 def test_the_margin_holds_the_rows_that_are_lost_added_or_changed():
     new = OLD[10:].assign(total=lambda t: t.total + (t.id >= 580))
     within = compare(OLD, new, same_within=0.05)
@@ -133,6 +135,7 @@ CELLS = st.tuples(
 SCHEMA = pa.schema({"id": pa.int64(), "part": pa.string(), "x": pa.float64(), "fixed": pa.int8()})
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     *[st.lists(CELLS, min_size=2, max_size=30, unique_by=lambda row: row[:2])] * 2,
@@ -159,6 +162,7 @@ def test_rows_that_share_a_key_pair_once_each():
     assert paired(crowd, new, sizes=Sizes(block=8)) is None
 
 
+@pytest.mark.slow
 def test_the_answer_is_the_same_on_disk_and_agrees_with_duckdb():
     old = orders(5_000)
     new = old[old.id % 7 > 0].assign(total=lambda t: t.total.where(t.area != "west", t.total.round()))
@@ -251,6 +255,7 @@ UNEQUAL = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("old", "new", "changed"), [(*p, 0) for p in EQUAL] + [(*p, 2) for p in UNEQUAL])
 def test_cells_are_equal_only_within_what_their_types_hold(tmp_path, old, new, changed):
     sides = stored(tmp_path, "old", old), stored(tmp_path, "new", new)
@@ -280,6 +285,7 @@ def test_a_faithful_copy_in_another_source_is_the_same(tmp_path, monkeypatch, na
     assert (result.sameness, result.paired.changed) == ("same", 0), result.reason
 
 
+@pytest.mark.slow
 def test_no_cell_of_a_pair_is_shown_under_hide_rows():
     old = OLD.assign(id=[f"Xyzzy{i:04}" for i in OLD.id], area=OLD.area + "Xyzzy", note=OLD.note + "Xyzzy")
     new = old[20:].assign(note=lambda t: t.note.where(t.area != "westXyzzy", "Xyzzy"))

@@ -35,6 +35,7 @@ def test_other_rows_of_the_same_source_are_the_same_and_every_column_has_a_bound
     assert {e.columns[0] for e in result.equivalence.effects if e.kind == "column"} == set(table(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "said"),
     [
@@ -50,12 +51,14 @@ def test_a_change_in_what_is_not_tested_by_value_is_different(change, said):
     assert (result.sameness, result.drift) == ("different", True) and said in result.reason
 
 
+@pytest.mark.slow
 def test_sets_of_values_that_are_no_range_are_bounded():
     old, new = table(0), table(1)
     assert "the weekday of at moved in 2" in compare(old, new[new["at"].dt.day_of_week < 5]).reason
     assert "whether total is a whole number moved in 9" in compare(old, new.round({"total": 0})).reason
 
 
+@pytest.mark.slow
 def test_periods_that_are_meant_to_differ_are_excluded_and_their_ends_are_cells():
     old, new = table(0), table(1, year=2014)
     hidden = compare(old, new, hide_rows=True)
@@ -63,6 +66,7 @@ def test_periods_that_are_meant_to_differ_are_excluded_and_their_ends_are_cells(
     assert compare(old, new, exclude="at").sameness == "same"
 
 
+@pytest.mark.slow
 def test_a_saved_baseline_bounds_its_ids_but_not_its_times(tmp_path):
     mmdcli.build_refset(table(0), size=16).save(saved := tmp_path / "old.refset")
     result = compare(saved, table(1, year=2014))
@@ -102,6 +106,7 @@ def coarse(seed):
     return np.random.default_rng(seed).integers(17, size=(ROWS, 4))
 
 
+@pytest.mark.slow
 def test_the_overlap_that_chance_gives_is_allowed_for():
     for seed in range(1, 6):
         honest = mmdcli.compare(coarse(0), coarse(seed), max_overlap=0, permutations=19, alpha=0.05)
@@ -115,6 +120,7 @@ def visits(patients, seed):
     return pd.DataFrame({"patient": np.repeat(patients, 4), "pulse": rng.normal(size=4 * len(patients))})
 
 
+@pytest.mark.slow
 def test_under_group_the_overlap_is_of_rows_whose_group_the_baseline_has(tmp_path):
     old, options = visits(np.arange(6_000), 0), {"group": "patient", "max_overlap": 0, "permutations": 99}
     assert mmdcli.compare(old, visits(np.arange(6_000, 6_500), 1), **options).passed
@@ -139,6 +145,7 @@ def addresses(seed, cities, crossed=0.0):
     return pd.DataFrame({"city": [f"city {n}" for n in city], "code": [f"zone {n}" for n in code]})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cities", [12, 200])
 def test_a_join_that_gives_each_label_another_s_partner_is_different(cities):
     assert compare(addresses(0, cities), addresses(1, cities), 0.15).sameness == "same"

@@ -41,6 +41,7 @@ def test_options_that_name_its_columns_keep_them(options):
     assert columns(X, Y, **options)["column_7"] == "numeric"
 
 
+@pytest.mark.slow
 def test_narrow_arrays_unlike_units_and_refsets_of_columns_stay_tables():
     units = np.r_[1_000, np.ones(127)]
     as_columns = mmdcli.build_refset(pd.DataFrame(X))

@@ -201,6 +201,7 @@ def test_postgres_types(postgres, stored):
     assert [values[0] for values in found.values()] == list(columns.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secret", ["hush%40hush", "hush#hush?hush@hush"])
 def test_the_password_is_in_no_output(store, tmp_path, capsys, secret):
     database = store("postgres", ROWS).removesuffix("#t")

@@ -42,6 +42,7 @@ def overwritten(request, store):
     return Path(folder)
 
 
+@pytest.mark.slow
 def test_only_live_rows_are_read(overwritten, stored):
     assert stored(overwritten) == stored(f"{overwritten}/") == stored(overwritten.as_uri()) == NEW.to_pydict()
 
@@ -217,6 +218,7 @@ def test_iceberg_equality_deletes_are_refused(store, catalog, stored):
         stored(folder)
 
 
+@pytest.mark.slow
 def test_in_an_object_store(overwritten, stored, s3):
     from pyarrow import fs
 

@@ -65,6 +65,7 @@ def shown(location):
     return "postgresql://" + location.partition("@")[2] if location.startswith("postgresql:") else location
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SOURCES)
 def test_either_side_with_filters_and_periods(store, kind):
     old, new = table(kind, 1), table(kind, 2, shift=1.0)

@@ -36,6 +36,7 @@ def baseline(request):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("swapped", [False, True])
 def test_percentages_and_their_fractions(baseline, swapped):
     written = table(share=[f"{n / 10}%" for n in SHARES])
@@ -59,6 +60,7 @@ def test_json_lines_that_leaves_out_null_keys(store, baseline):
     assert blamed(baseline(table(y=X[::-1])), without) == {"y"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "moments", [HOURS, HOURS + pd.Timedelta("30min"), pd.date_range("2024-01-01", periods=ROWS, tz="UTC")]
 )
@@ -74,6 +76,7 @@ def test_a_coarser_resolution_in_another_zone(baseline):
     assert blamed(baseline(table(at=exact)), table(at=HOURS.tz_convert("+05:30"))) == {"at"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["card", "card_id"])
 @pytest.mark.parametrize("spelled", [int, str])
 @pytest.mark.parametrize("first", [4 * 10**15, 9 * 10**17])

@@ -20,6 +20,7 @@ def test_every_rung_holds_the_exact_statistics(name):
             assert getattr(rung, estimator) == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.slow
 def test_power_is_mmd2_over_its_deviation_between_samples():
     rng, kernel = np.random.default_rng(1), Kernel("gaussian", (2.0,))
     values = [exact_mmd2(*draw(rng, 1.0), kernel, "unbiased") for _ in range(300)]

@@ -37,6 +37,7 @@ def against(baseline, change, **options):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("baseline", ["table", "gate"])
 def test_the_first_line_gives_a_rise_in_price_in_its_units(baseline):
     result = against(baseline, lambda table: table.assign(price=1.2 * table.price))
@@ -47,6 +48,7 @@ def test_the_first_line_gives_a_rise_in_price_in_its_units(baseline):
     assert [one.columns for one in result.findings if one.drift and not one.echo] == [("price",)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["churn", None])
 @pytest.mark.parametrize("baseline", ["table", "gate"])
 def test_a_shuffled_label_is_blamed_and_its_inputs_are_not(baseline, target):

@@ -66,6 +66,7 @@ def test_the_onset_starts_the_last_lasting_run(marks, expected):
     assert onset(periods) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("baseline", BASELINES)
 def test_a_step_is_dated_and_an_incident_is_not(baseline):
     before = BASELINES[baseline]()
@@ -93,6 +94,7 @@ def test_the_level_holds_over_all_periods(sample_data, assert_level):
     assert_level([p_value(seed) for seed in range(25)], alpha=0.2)  # unadjusted, four in five would alert
 
 
+@pytest.mark.slow
 def test_files_are_periods_against_a_gate_of_files(tmp_path):
     for folder, table in (("old", MARCH), ("new", STEP)):
         (tmp_path / folder).mkdir()
@@ -102,6 +104,7 @@ def test_files_are_periods_against_a_gate_of_files(tmp_path):
     assert (len(result.periods), result.onset, result.date) == (12, "9.parquet", None)
 
 
+@pytest.mark.slow
 def test_a_gates_report_has_its_period_and_recent_history():
     gate = BASELINES["gate"]()
     result = mmdcli.compare(gate, days("2025-04-01", 1, seed=3))
@@ -112,6 +115,7 @@ def test_a_gates_report_has_its_period_and_recent_history():
         mmdcli.compare(gate, STEP, by="time:week")
 
 
+@pytest.mark.slow
 def test_every_format_shows_the_timeline_and_hides_labels():
     current = STEP.assign(time=STEP.time.dt.strftime("secret%d"))
     result = mmdcli.compare(MARCH.drop(columns="time"), current, by="time", permutations=199, hide_rows=True)

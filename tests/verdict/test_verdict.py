@@ -134,6 +134,7 @@ def test_different_constants_and_emptied_columns_are_drift_at_any_size(before, a
     assert (found.drift, found.reason, found.columns[0].effect) == (True, reason, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "m"), [(2_000, 2_000), (3_000, 30), (10, 1_000)])
 def test_checks_stay_quiet_on_halves_of_a_real_table(sample_data, n, m):
     flights = pd.read_parquet(sample_data / "flights_january.parquet").select_dtypes(exclude="datetimetz")

@@ -31,6 +31,7 @@ def without_ids(table, store="7"):
     return table.assign(receipt_id=table.receipt_id.mask(table.store == store))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [700, ROWS])
 @pytest.mark.parametrize("saved", [False, True])
 def test_one_store_that_loses_its_ids_is_named(rows, saved, tmp_path):
@@ -46,6 +47,7 @@ def test_one_store_that_loses_its_ids_is_named(rows, saved, tmp_path):
     assert {column.name for column in result.columns} == {"store", "price"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_rows_beyond_the_sample_keep_their_blanks(suffix, tmp_path):
     paths = [tmp_path / f"{name}.{suffix}" for name in "ab"]
@@ -78,6 +80,7 @@ def test_blanks_raise_no_more_false_alarms_than_alpha(assert_level):
     )
 
 
+@pytest.mark.slow
 def test_a_large_refset_sees_blanks_in_a_large_batch(tmp_path):
     mmdcli.build_refset(orders(0, 135_000), size=8).save(path := tmp_path / "orders.refset")
     batch = orders(1, 40_000, blank=0.24)  # so that the share of blanks over all stores stays
@@ -93,6 +96,7 @@ def test_blanks_are_seen_when_periods_are_judged_too():
     assert any(found.drift and "store = 7" in found.message for found in result.findings)
 
 
+@pytest.mark.slow
 def test_blanks_are_no_change_in_a_target_or_within_a_label():
     x, y = (table.assign(store=table.store.str[-1]) for table in (orders(0), orders(1, blank=0.6)))
     result = mmdcli.compare(x, y, target="price", segment="store", permutations=199)

@@ -95,6 +95,7 @@ NULLS = {
 }
 
 
+@pytest.mark.slow
 def test_samples_of_unequal_sizes_from_one_source_hold_the_level():
     def watched(seed, rows):
         rng = np.random.default_rng(seed)
@@ -121,6 +122,7 @@ ROUNDED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("case", ROUNDED)
 def test_rounding_is_no_drift(case, order):

@@ -40,6 +40,7 @@ def watch_alarms(result):
     return [finding.message for finding in result.findings if finding.drift and "effect" in finding.figures]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("against", "fault"),
     [("table", fault) for fault in FAULTS]
@@ -133,6 +134,7 @@ def test_a_gap_between_two_times_is_watched_but_not_an_age():
     assert (finding.kind, finding.columns) == ("gap", ("shipped", "created")) and "days" in finding.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [np.tile, np.repeat])
 def test_many_labels_that_each_repeat_are_no_id(order):
     def rows(first):
