@@ -10,6 +10,7 @@ import pytest
 
 from mmdcli.errors import InputError
 from mmdcli.sources.file import File
+from mmdcli.sources.options import Sizes
 
 
 @pytest.fixture
@@ -126,6 +127,7 @@ def put(s3):
     return write
 
 
+@pytest.mark.slow
 def test_keys_are_typed_as_they_are(read, s3, put):
     for key in ("my data/a b.csv", "t[1]/a[2].csv", "são/50%.csv", "ann@home/a+b.csv"):
         put(key, b"x\n1\n2\n")
@@ -160,7 +162,7 @@ def test_a_large_remote_file_that_is_replaced(read, s3, put, save):
         return save("a.parquet", {"x": np.random.default_rng(0).normal(size=rows)}).read_bytes()
 
     put("large/a.parquet", content(300_000))
-    dataset = read(s3("large")).datasets[0]
+    dataset = read(s3("large"), sizes=Sizes(spooled_values=0)).datasets[0]
     put("large/a.parquet", content(10))
     with pytest.raises(InputError, match="changed while"):
         dataset.frame()

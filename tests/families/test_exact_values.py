@@ -37,6 +37,7 @@ def broken(column, change, share, rows=3_000):
     return table
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "change", "share", "words"),
     [
@@ -57,9 +58,10 @@ def test_the_fault_is_found_and_told_once(column, change, share, words):
     result = mmdcli.compare(people(0), broken(column, change, share), permutations=199)
     assert result.drift and result.columns[0].name == column
     assert result.findings[0].message.startswith(words)
-    assert not any(finding.drift for finding in result.findings[1:])
+    assert not any(finding.drift and not finding.echo for finding in result.findings[1:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "saved",
     [
@@ -80,10 +82,11 @@ def test_a_file_that_only_has_fewer_digits_is_no_drift(saved):
     assert not result.drift
 
 
-def messages(before, after):
+def messages(before, after, echoes=True):
     rng = np.random.default_rng(9)
     tables = (pd.DataFrame({"x": side, "other": rng.normal(size=len(side))}) for side in (before, after))
-    return " | ".join(finding.message for finding in mmdcli.compare(*tables, permutations=199).findings)
+    findings = mmdcli.compare(*tables, permutations=199).findings
+    return " | ".join(finding.message for finding in findings if echoes or not finding.echo)
 
 
 def test_a_small_tie_does_not_hide_a_large_change_of_shape():
@@ -103,7 +106,7 @@ def test_negative_numbers_are_not_taken_for_the_far_ones_on_the_other_side():
 
 def test_a_sentinel_is_told_once_and_an_infinity_is_no_stray():
     before, after = np.random.default_rng(0).lognormal(size=(2, 3_000))
-    assert messages(before, np.r_[after, [-999] * 20]).count("-999") == 1
+    assert messages(before, np.r_[after, [-999] * 20], echoes=False).count("-999") == 1
     assert "below" not in messages(before, np.r_[after, [-np.inf] * 12])
 
 
@@ -113,6 +116,7 @@ def test_close_large_integers_are_not_called_one_value():
     assert "exactly" not in messages(before, after)
 
 
+@pytest.mark.slow
 def test_a_tolerance_overlooks_rounding_that_moves_little():
     after = broken("score", lambda score: score.round(2), 1)
     assert mmdcli.compare(people(0), after, permutations=199).drift
@@ -125,12 +129,14 @@ def test_hidden_rows_hide_the_value():
     assert "0.0127" not in str(result.to_dict())
 
 
+@pytest.mark.slow
 def test_saved_bins_see_rounding_that_their_baseline_never_had():
     saved = mmdcli.build_refset(people(0, 140_000))
     result = mmdcli.compare(saved, broken("score", lambda x: x.round(1), 0.003, 40_000), permutations=199)
     assert result.drift and [f.columns for f in result.findings if f.kind == "digits"] == [("score",)]
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**32), st.integers(-6, 6), st.sampled_from([np.float32, np.float64]))
 def test_the_sums_are_plain_counts(seed, exponent, precision):
     rng = np.random.default_rng(seed)
@@ -155,6 +161,7 @@ def test_the_sums_are_plain_counts(seed, exponent, precision):
     assert features(rows, np.array([0, 150, 400])).sum(axis=0).tolist() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.01, 0.2])
 def test_a_float32_value_reads_as_it_was_written(share):
     after = broken("score", lambda _: 0.0127, share).astype({"score": "float32"})
