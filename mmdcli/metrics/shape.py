@@ -15,6 +15,7 @@ from mmdcli.stats.summary import Summary
 TAIL = 0.01, 0.1  # a tail is the mean of the values between these shares from an end; the rest may be wild
 FEWEST_FOR_TAILS = 20
 TAIL_VALUES = 4  # distinct ones; a tail of fewer jumps from one to the next
+PILES = "pile", "pile:end"  # bursts pile rows anywhere, but seldom on the least or greatest value, as caps do
 RECURRING = 0.5  # share of a column's sampled values that must recur, for an unseen one to be news
 
 
@@ -36,13 +37,16 @@ class Shape(Metric):
             before, after = _values(past.sample), _values(table.sample)
             unseen, inside = np.array(list(map(_unseen, before, after))).T
             parts.append(Readings.shares(each("unseen", self.columns), unseen, inside))
-            gaps, rows = [pile.gap for pile in map(_pile, before, after)], list(map(len, after))
-            parts.append(Readings.of(each("pile", self.columns), gaps, 0.5, rows))
+            rows, piles = list(map(len, after)), list(map(_piles, before, after))
+            for kind in PILES:
+                parts.append(
+                    Readings.of(each(kind, self.columns), [own[kind].gap for own in piles], 0.5, rows)
+                )
         return Readings.beside(parts)
 
     def describe(self, measure: Measure, table: Summary, past: Summary) -> Finding:
         i = self.columns.index(measure.columns[0])
-        _, value, before, after = _pile(_values(past.sample)[i], _values(table.sample)[i])
+        _, value, before, after = _piles(_values(past.sample)[i], _values(table.sample)[i])[measure.kind]
         shares = {"before": before, "after": after}
         return Finding(
             "pile",
@@ -103,20 +107,22 @@ class PiledValue(NamedTuple):
     after: float
 
 
-def _pile(before: Array, after: Array) -> PiledValue:
+def _piles(before: Array, after: Array) -> dict[str, PiledValue]:
     if not (len(before) and len(after)):
-        return PiledValue(np.nan, np.nan, 0, 0)
+        return dict.fromkeys(PILES, PiledValue(np.nan, np.nan, 0, 0))
     starts = np.flatnonzero(np.append(True, after[1:] != after[:-1]))
     values, counts = after[starts], np.diff(starts, append=len(after))
     if counts.max() == 1:
-        return PiledValue(0, np.nan, 0, 0)
+        return dict.fromkeys(PILES, PiledValue(0, np.nan, 0, 0))
     old = (np.searchsorted(before, values, "right") - np.searchsorted(before, values)) / len(before)
     gaps = np.arcsin(np.sqrt((counts - 1) / len(after))) - np.arcsin(np.sqrt(old))
     gaps[values == 0] = 0  # zeros have a measure of their own
-    at = gaps.argmax()
-    return PiledValue(
-        max(gaps[at], 0), float(str(values[at])), float(old[at]), float(counts[at] / len(after))
-    )
+    return {
+        kind: PiledValue(
+            max(gaps[at], 0), float(str(values[at])), float(old[at]), float(counts[at] / len(after))
+        )
+        for kind, at in zip(PILES, (gaps.argmax(), 0 if gaps[0] > gaps[-1] else -1), strict=True)
+    }
 
 
 def _values(rows: Frame) -> list[Array]:

@@ -126,6 +126,19 @@ def test_two_labels_of_one_size_that_traded_places_are_named():
     assert "two labels seem to have traded" in hidden.reason and "north" not in str(hidden.to_dict())
 
 
+def test_a_cap_alerts_where_groups_often_share_a_price():
+    def bookings(number):
+        rng = np.random.default_rng(number)
+        prices = rng.lognormal(4, 0.5, 300) * rng.lognormal(0, 0.15)
+        prices[: rng.integers(90)] = np.quantile(prices, rng.uniform(0.2, 0.8))
+        return dated(number, price=prices, nights=rng.poisson(3, 300))
+
+    refset, today = gate_of(bookings), bookings(DAYS)
+    assert not judge(refset, today).drift
+    capped = judge(refset, today.assign(price=today.price.clip(upper=today.price.quantile(0.85))))
+    assert capped.drift and "exactly" in capped.reason
+
+
 @pytest.mark.parametrize(("end", "centile"), [("upper", 0.85), ("lower", 0.15)])
 def test_a_cap_alerts(end, centile):
     today = stations(21)

@@ -34,4 +34,4 @@ def test_a_gate_that_lived_through_a_year_is_as_sharp_as_a_new_one(tmp_path, mon
     assert lived.keys() == fresh.keys()
     # A column that was muted has fewer weeks to go by, which may cost it a rung.
     behind = {(fault, name): lived[fault, name] - rung for (fault, name), rung in fresh.items()}
-    assert all(rungs <= (name == "casual") for (_, name), rungs in behind.items()), behind
+    assert not {key: rungs for key, rungs in behind.items() if rungs > (key[1] == "casual")}

@@ -58,6 +58,8 @@ def band_findings(
         _finding(one, bands, located(one), (described or {}).get(one.measure), several)
         for one in sorted(readings, key=lambda one: -one.strength * np.sqrt(one.rows))
     ]
+    capped = {one.columns for one in findings if one.measure == "pile:end"}
+    findings = [one for one in findings if not (one.measure == "pile" and one.columns in capped)]
     return by_entities(findings, described or {})
 
 
