@@ -49,6 +49,8 @@ class Roster(Metric):
             usual = np.median([_turnover(a, b) for a, b in pairwise(recent)] or [0])
             for kind in ("gone", "joined"):
                 shares[kind] = max(shares[kind] / gap, shares[kind] - (gap - 1) * TURNOVER * usual)
+        if len(recent) == 1:  # those that it happened to lack would look new
+            del shares["joined"]
         measures = [Measure(kind, now.entity) for kind in shares]
         roster = Readings.of(measures, np.arcsin(np.sqrt(list(shares.values()))), 0, WHOLE)
         return Readings.beside([roster, _changes(now, recent[-1])]) if recent and gap <= 1.5 else roster

@@ -146,3 +146,15 @@ def test_a_cap_alerts(end, centile):
         stations_gate(), today.assign(price=today.price.clip(**{end: today.price.quantile(centile)}))
     )
     assert result.drift and result.columns[0].name == "price"
+
+
+def test_rain_after_dry_days_a_first_frost_and_a_sensor_that_missed_the_first_day_are_no_incidents():
+    def sensors(number):
+        rng, names = np.random.default_rng(number), [f"s{i}" for i in range(200)]
+        degrees = 10 - 0.2 * number + rng.normal(0, 1.5) + np.linspace(-2, 2, 200) + rng.normal(0, 0.7, 200)
+        rain = (number == 0 or (number > 9 and rng.random() < 0.4)) * rng.gamma(0.7, 4, 200)
+        return dated(number, sensor=names, degrees=degrees.round(1), rain=rain.round(1))[
+            rng.random(200) > 0.01
+        ]
+
+    assert [one.reason for one in gate_of(sensors, 60).describe().incidents] == []

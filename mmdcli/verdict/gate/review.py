@@ -21,6 +21,8 @@ from mmdcli.verdict.gate.findings import band_findings
 from mmdcli.verdict.gate.judgement import effects_and_limits
 from mmdcli.verdict.gate.moments import undated
 from mmdcli.verdict.gate.replay import (
+    EARLY,
+    LOOKED_AHEAD,
     Replay,
     TrackedHistory,
     early_incidents,
@@ -45,12 +47,12 @@ def review(history: History, sensitivity: float) -> Review:
     tracked = tracked_history(history, schema)
     budget = Budget.of(tracked.readings.measures, sensitivity)
     judge = ForecastJudge(tracked.readings.measures, budget)
-    backtest = []
+    backtest, alerted = [], np.zeros_like(tracked.skipped)
 
     def back_test(t: int, expectation: Expectation) -> None:
         recent = lately(tracked.take(slice(max(t, 1))))
         bands = judge(tracked.readings.take([t]), tracked.series.value[t], [expectation], recent)
-        alerts = _leads(band_findings(bands.alerts, bands))
+        alerts, alerted[t] = _leads(band_findings(bands.alerts, bands)), bands.ratio > 1
         reason = (
             alerts[0] if alerts else fact("gate.within" if np.isfinite(bands.high).any() else "gate.learning")
         )
@@ -69,6 +71,10 @@ def review(history: History, sensitivity: float) -> Review:
     past, early = replay(tracked, budget, each=back_test), early_incidents(tracked)
     if early.any() or sensitivity != 1:  # the back-test may use no hindsight, and the incidents do
         past = replay(tracked, tracked.budget, early)
+    real = alerted | early | (judge.near_zero == 0)  # only the judge knows that a season may cross zero
+    first = slice(tracked.calendar.lasting * tracked.calendar.cyclic)  # and only hindsight the first weekend
+    past.incidents[first] &= early[first]
+    past = replace(past, incidents=past.incidents & real, steps=past.steps & real)
     usual = _ordinary_next(tracked, past, judge)
     limits = effects_and_limits(usual, schema)[1]
     incidents, unseeing = _incidents(tracked, past, judge), tuple(blind(usual, schema))
@@ -127,6 +133,10 @@ def _outliers(
         low[unknown], high[unknown] = past.low[later, unknown], past.high[later, unknown]
     with np.errstate(invalid="ignore"):
         middle = (low + high) / 2
+        if t < EARLY:  # the first rain after ten dry days is no incident if rain proves common
+            later = min(LOOKED_AHEAD, len(tracked.names) - 1)
+            reach = np.nan_to_num((past.high[later] - past.low[later]) / 2, posinf=0)
+            low, high = np.minimum(low, middle - reach), np.maximum(high, middle + reach)
         ratio = np.nan_to_num(
             (np.abs(series - middle) / (high - middle + 1e-300)) * (judge.side * (series - middle) >= 0)
         )

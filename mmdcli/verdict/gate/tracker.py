@@ -9,7 +9,7 @@ from mmdcli.refset.calendar import Calendar
 from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.budget import Budget
 from mmdcli.verdict.gate.moments import Moment, any_weekday
-from mmdcli.verdict.gate.noise import FEWEST_ERRORS, Noise, Scatter
+from mmdcli.verdict.gate.noise import FEWEST_ERRORS, RESOLUTION, Noise, Scatter
 from mmdcli.verdict.gate.outliers import CalendarSpikes, Outliers
 from mmdcli.verdict.gate.smoothers import LEVEL_GAINS, Smoothers
 
@@ -133,7 +133,7 @@ class Tracker:
         usual, sampling, highest_floor = noise.scatter(base, bank.square[best], errors, spread, count)
         # A new level is known from few periods, and so is the scale that its errors were carried over at.
         doubt = np.where(bank.settled < bank.age, 1 + 1 / np.maximum(bank.settled, 1), 1)
-        clear = CLEAR * np.hypot(doubt * sampling, usual / 2)
+        clear = np.maximum(CLEAR * np.hypot(doubt * sampling, usual / 2), np.sqrt(RESOLUTION / count))
         skips = np.minimum(np.sqrt(1 + (bank.gap(moment) - 1) * LEVEL_GAINS[gain, 0] ** 2), FURTHEST)
         usual, sampling = usual * doubt * skips, sampling * doubt
         unknown = seen[1, 0] == 0 if self.calendar.cyclic else False
