@@ -40,7 +40,7 @@ MIGRATION = {
     "a year lost": (OLD[OLD["at"].dt.year != 2021], "only where at is from 2021-01-01"),
     "one cell": (OLD.assign(total=OLD.total + 0.01 * (OLD.id == 7)), "1 of 4,000 paired rows differs"),
     "one row lost": (OLD[1:], "1 of 4,000 baseline rows has no partner"),
-    "loaded twice": (pd.concat([OLD, OLD]), "the key (id) fails"),
+    "loaded twice": (pd.concat([OLD, OLD]), "id: the key is repeated in 4,000"),
     "a column lost": (OLD.drop(columns="customer"), "DIFFERENT"),
 }
 SPLIT = {
