@@ -31,7 +31,7 @@ def fitted(
     limit = limit or BYTES_FOR_20_COLUMNS * max(columns, content.schema.width) // columns
     share = 1.0
     for _ in range(SHRINKING_ROUNDS):
-        content = shrunk(content, share)
+        content = content if share == 1 and isinstance(content, History) else shrunk(content, share)
         sample = as_one_table(content).sample
         held_out = min(MOST_HELD_OUT, max(1, len(sample) // 4))
         reference = fit_reference(sample.take(slice(held_out)), options)
@@ -59,8 +59,9 @@ def shrunk(content: Summary | History, share: float) -> Summary | History:
 def _shrunk(summary: Summary, share: float) -> Summary:
     rows = summary.sample.take(slice(max(FEWEST, int(share * len(summary.sample)))))
     labels = tuple(_commonest(counts, share) for counts in summary.profile.labels)
+    profile = replace(summary.profile, labels=labels, drawn=None)
     # Concatenation sheds the names of labels that no remaining row has.
-    return Summary(summary.rows, Frame.concat([rows]), replace(summary.profile, labels=labels))
+    return Summary(summary.rows, Frame.concat([rows]), profile)
 
 
 def _commonest(counts: dict[str, int], share: float) -> dict[str, int]:
