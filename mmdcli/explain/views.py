@@ -8,7 +8,7 @@ import numpy as np
 
 from mmdcli.facts import Fact, fact, rounded
 from mmdcli.records import record
-from mmdcli.stats.effects import aligned_counts
+from mmdcli.stats.effects import aligned_counts, worth_ordering
 from mmdcli.stats.encoding import LARGEST
 from mmdcli.stats.frame import Array, Labels
 from mmdcli.stats.summary import Summary
@@ -34,6 +34,7 @@ class NumberView:
     sides: tuple[Array, Array]  # a value for each of the first rows of the baseline's and the current sample
     missing: tuple[float, float]  # shares of all rows
     measure: str | None = None  # of a vector column: what the values are
+    presorted: tuple[Array, Array] | None = None  # the sides
 
     def fact(self, kind: str, values: dict[str, Any], private: bool = False, **figures: Any) -> Fact:
         """`values` are rounded places on the column's scale: examples if they could give a cell away."""
@@ -51,7 +52,7 @@ class NumberView:
     @cached_property
     def ordered(self) -> tuple[Array, ...]:
         """Each side's finite values, sorted."""
-        return tuple(_sorted_finite(side) for side in self.sides)
+        return tuple(map(_finite, self.presorted or map(np.sort, self.sides)))
 
     @property
     def few_rows(self) -> bool:
@@ -119,7 +120,8 @@ def column_views(baseline: Summary, current: Summary, position: int) -> list[Vie
     before, after = (float(side.profile.missing[position] / side.rows) for side in both)
     missing, a, b = (before, after), baseline.sample, current.sample
     if (i := position) < len(schema.numeric):
-        return [NumberView(name, (a.numbers[i], b.numbers[i]), missing)]
+        presorted = (a.ordered[i], b.ordered[i]) if worth_ordering(*both) else None
+        return [NumberView(name, (a.numbers[i], b.numbers[i]), missing, presorted=presorted)]
     if (i := i - len(schema.numeric)) < len(schema.categorical):
         return [LabelView.of(baseline, current, i, missing)]
     i -= len(schema.categorical)
@@ -128,10 +130,9 @@ def column_views(baseline: Summary, current: Summary, position: int) -> list[Vie
     return [*sorted(views, key=_separation, reverse=True)]
 
 
-def _sorted_finite(values: Array) -> Array:
-    ordered = np.sort(values)  # NaN goes last
+def _finite(ordered: Array) -> Array:
     finite = ordered[np.searchsorted(ordered, -np.inf, "right") : np.searchsorted(ordered, np.inf)]
-    return np.clip(finite, -LARGEST, LARGEST, out=finite)
+    return finite.clip(-LARGEST, LARGEST)
 
 
 def _separation(view: NumberView) -> float:

@@ -53,8 +53,11 @@ def one_of_many(problem: Problem, tests: int, options: MethodOptions) -> Evidenc
     evidence = fused_test(problem, replace(options, permutations=FIRST_LOOK))
     if evidence.p_value > max(2 * options.alpha, 0.1):
         return evidence
-    enough = math.ceil(max(min(5 * tests, 2 * tests + 60) / options.alpha, options.permutations))
-    return fused_test(problem, replace(options, permutations=enough))
+    return fused_test(problem, replace(options, permutations=enough_permutations(tests, options)))
+
+
+def enough_permutations(tests: int, options: MethodOptions) -> int:
+    return math.ceil(max(min(5 * tests, 2 * tests + 60) / options.alpha, options.permutations))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

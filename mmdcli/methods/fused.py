@@ -49,7 +49,11 @@ def measure(problem: Problem, options: MethodOptions, bin_rows: int | None = Non
 
 def fused_test(problem: Problem, options: MethodOptions) -> Evidence:
     """For a question about some rows or columns, whatever --method says. Watched columns take no part."""
-    return fused_evidence(_units(problem, replace(options, precision="float32")), options.permutations)
+    return fused_evidence(fused_units(problem, options), options.permutations)
+
+
+def fused_units(problem: Problem, options: MethodOptions) -> Units:
+    return _units(problem, replace(options, precision="float32"))
 
 
 def column_evidence(problem: Problem, options: MethodOptions) -> Evidence:
@@ -68,7 +72,7 @@ def hold_bins(data: Dataset, seed: int, most_points: int = 256) -> HeldBins | No
     sample = data.summary.sample
     if data.rows < 2 * len(sample):
         return None
-    rng, pilot = generator(seed, "held bins"), sample.take(slice(_pilot_rows(sample.schema)))
+    rng, pilot = generator(seed, "held bins"), sample.take(slice(pilot_rows(sample.schema)))
     points = min(_points(data.rows, sample.schema.width), most_points)
     features = Features.fit(pilot, tested_families(), points, "float32", rng)
     even = Deal.of(data.rows - len(pilot), max(1, len(sample) // (2 * FEWEST_BINS)), rng)
@@ -110,7 +114,7 @@ def _single_rows(problem: Problem, precision: str, seed: int) -> Units:
 
 def _bins(problem: Problem, points: int, precision: str, seed: int, bin_rows: int | None = None) -> Units:
     sides, rng = [problem.baseline.summary, problem.current.summary], generator(seed, "pilot")
-    pilot = pooled_sample(sides, _pilot_rows(sides[1].schema), rng)
+    pilot = pooled_sample(sides, pilot_rows(sides[1].schema), rng)
     fewest = min(side.rows for side in sides)
     stride = costly_stride(fewest)
     features = Features.fit(
@@ -135,7 +139,7 @@ def _twins(problem: Problem) -> bool:
     return share_rows(problem.baseline.summary, problem.current.summary)
 
 
-def _pilot_rows(schema: Schema) -> int:
+def pilot_rows(schema: Schema) -> int:
     return int(np.clip(2_000_000 // schema.width, 256, 8_192))
 
 

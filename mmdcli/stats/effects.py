@@ -12,7 +12,7 @@ BLOCK_CELLS = 1 << 19
 NEGLIGIBLE = 1e-6  # chance of a sparse column being empty on one side, below which it counts as emptied
 
 
-def column_gaps(baseline: Summary, current: Summary, steps: int = CUTS) -> Gaps:
+def column_gaps(baseline: Summary, current: Summary, steps: int = CUTS, ordered: bool = False) -> Gaps:
     """The share of each column's rows that moved, from 0 to 1, in the order of the schema's names.
 
     An effect of 0.2 says that some set of values holds 20 points more of one table's rows than of the
@@ -30,14 +30,19 @@ def column_gaps(baseline: Summary, current: Summary, steps: int = CUTS) -> Gaps:
     """
     before, after = baseline.sample, current.sample
     step = max(1, BLOCK_CELLS // max(len(before), len(after), 8 * steps))
+    old, new = (side.ordered if ordered else side.numbers for side in (before, after))
     pieces = [
-        range_gaps(before.numbers[i : i + step], after.numbers[i : i + step], steps)
-        for i in range(0, len(before.numbers), step)
+        range_gaps(old[i : i + step], new[i : i + step], steps, ordered) for i in range(0, len(old), step)
     ]
     pieces += [_label_gap(baseline, current, i) for i in range(len(before.labels))]
     pieces += [_vector_gap(a, b) for a, b in zip(before.vectors, after.vectors, strict=True)]
     gaps = Gaps.concat(pieces)
     return replace(gaps, raw=np.where(emptied(baseline, current), 1.0, gaps.raw))
+
+
+def worth_ordering(*tables: Summary) -> bool:
+    """Effects and histograms share one sort, unless the sorted copy would weigh on a wide table's memory."""
+    return all(table.sample.numbers.size <= 4 * BLOCK_CELLS for table in tables)
 
 
 def emptied(baseline: Summary, current: Summary) -> Array:

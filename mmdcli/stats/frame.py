@@ -105,6 +105,11 @@ class Frame:
     def __len__(self) -> int:
         return len(self.index)
 
+    @cached_property
+    def ordered(self) -> Array:
+        """Each numeric column, sorted. It is kept for rows that many others are held against."""
+        return np.sort(self.numbers, axis=1)
+
     @staticmethod
     def of(columns: Mapping[str, Any]) -> "Frame":
         """From arrays by name: floats and integers are numbers, two dimensions a vector, the rest labels."""

@@ -40,13 +40,13 @@ class Gaps(Saveable):
         return self.without_noise(self.noise + z * self.spread)
 
 
-def range_gaps(baseline: Array, current: Array, steps: int = CUTS) -> Gaps:
+def range_gaps(baseline: Array, current: Array, steps: int = CUTS, ordered: bool = False) -> Gaps:
     """For each row of two (columns, rows) arrays, the largest gap in share over any range of values.
 
     The missing values (NaN) join the range where that widens the gap. With none, this is Kuiper's
-    distance (1960), max(F − G) + max(G − F), taken at quantiles of both sides.
+    distance (1960), max(F − G) + max(G − F), taken at quantiles of both sides. They may come `ordered`.
     """
-    sides = np.sort(baseline, axis=1), np.sort(current, axis=1)
+    sides = [side if ordered else np.sort(side, axis=1) for side in (baseline, current)]
     steps = min(steps, max(baseline.shape[1], current.shape[1]))  # then every value is a cut already
     filled = [side.shape[1] - np.isnan(side).sum(axis=1, keepdims=True) for side in sides]
     quantiles = [

@@ -120,7 +120,7 @@ class Ladder(Saveable):
 def distance_scale(space: Array) -> tuple[float, float]:
     """The median and first percentile of the positive squared distances."""
     squared = squared_distances(*[space[:, :DISTANCE_ROWS].T] * 2).ravel()
-    squared.sort()
-    positive = squared[np.searchsorted(squared, 1e-10 * max(1.0, squared.mean()), side="right") :]
-    median, near = positive[[len(positive) // 2, len(positive) // 100]] if len(positive) else (1.0, 1.0)
-    return float(median), float(near)
+    if not len(positive := squared[squared > 1e-10 * max(1.0, squared.mean())]):
+        return 1.0, 1.0
+    positive.partition(places := [len(positive) // 2, len(positive) // 100])
+    return float(positive[places[0]]), float(positive[places[1]])

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from mmdcli.columns.dataset import Dataset
-from mmdcli.methods import by_label, by_period, fused
+from mmdcli.methods import by_period, fused
 from mmdcli.methods.base import MethodOptions, Problem
+from mmdcli.stats.families.splits import fused_evidence
 from mmdcli.stats.frame import Frame
 
 
@@ -14,35 +15,49 @@ def test_the_costly_families_read_a_bounded_number_of_rows(rows):
     assert min(rows, 65_536) <= rows / fused.costly_stride(rows) <= 160_000
 
 
-def test_a_long_table_has_its_kernels_thinned_and_its_cheap_sums_whole(monkeypatch):
-    monkeypatch.setattr(fused, "THINNED_ROWS", 500)
+@pytest.mark.slow
+def test_a_long_table_has_its_kernels_thinned_and_a_few_strays_are_still_found():
     rng = np.random.default_rng(0)
-    sides = (Dataset.held("side", table(rng, 2_000), 0) for _ in range(2))
-    strides = fused._units(Problem(*sides), MethodOptions()).features.strides
+    old, new = table(rng, 300_000), table(rng, 300_000)
+    new.numbers[0, :25] = 1_000 * rng.uniform(1, 2, 25)
+    units = fused.fused_units(
+        Problem(*(Dataset.held("side", side, 0) for side in (old, new))), MethodOptions()
+    )
+    strides = units.features.strides
     assert strides["local"] == strides["wide"] == 4
     assert not {"columns", "pairs", "residuals", "strays"} & set(strides)
+    assert fused_evidence(units, 999).family_p["strays"] <= 0.005
 
 
 def table(rng, rows, shift=0.0):
     return Frame.of({"x": rng.normal(size=rows) + shift, "y": rng.normal(size=rows)})
 
 
+def p_values(baseline, some, periods, **options):
+    found = by_period.examine_some(baseline, dict(enumerate(some)), periods, MethodOptions(**options))
+    return [found[i].p_value for i in range(len(some))]
+
+
 @pytest.mark.slow
-def test_quick_looks_clear_periods_at_the_right_level(assert_level, monkeypatch):
-    monkeypatch.setattr(
-        by_period, "one_of_many", lambda problem, _, options: fused.fused_test(problem, options)
-    )
-    monkeypatch.setattr(by_period, "BASELINE_ROWS", 300)
-    rng, p_values = np.random.default_rng(0), []
-    for seed in range(100):
-        options = MethodOptions(seed=seed, alpha=0.025)
-        p_values.append(by_period._examined(table(rng, 300), table(rng, 20), 40, options).p_value)
-    assert_level(p_values)
+def test_periods_that_are_judged_together_keep_the_level(assert_level):
+    def adjusted(seed):
+        rng = np.random.default_rng(seed)
+        some = [table(rng, rows) for rows in rng.integers(12, 24, 10)]
+        return min(1, 10 * min(p_values(table(rng, 150), some, 10, seed=seed, alpha=0.05)))
+
+    assert_level(list(map(adjusted, range(100))))
 
 
-def test_a_period_that_changed_gets_the_full_test():
-    rng, options = np.random.default_rng(0), MethodOptions(alpha=0.025)
-    baseline, period = table(rng, 300), table(rng, 30, shift=1.2)
-    problem = Problem(*(Dataset.held("period", side, options.seed) for side in (baseline, period)))
-    expected = by_label.one_of_many(problem, 40, options).p_value
-    assert by_period._examined(baseline, period, 40, options).p_value == expected <= 0.025 / 40
+@pytest.mark.slow
+@pytest.mark.parametrize("changed", [1, 6, 12])
+def test_periods_that_changed_do_not_hide_each_other(changed):
+    rng = np.random.default_rng(0)
+    some = [table(rng, 30, shift=(1.3 + 3 * (i % 2)) * (i < changed)) for i in range(12)]
+    found = p_values(table(rng, 200), some, 12, alpha=0.025)
+    assert [p <= 0.025 / 12 for p in found] == [i < changed for i in range(12)]
+
+
+def test_only_periods_of_like_size_share_a_fit():
+    rng, sizes = np.random.default_rng(0), [3, 900, 4, *[100] * 30, 5_000]
+    groups = by_period._of_like_size({str(i): table(rng, rows) for i, rows in enumerate(sizes)})
+    assert [len(group) for group in groups] == [2, 25, 5, 1, 1]

@@ -86,6 +86,8 @@ def read_dates(text: pa.Array) -> Dates:
             parts["d"], parts["m"] = (parts["a"], parts["b"]) if day_first else (parts["b"], parts["a"])
         wall[rows], offset[rows] = _midnights(parts) + _clock(parts), _offset(parts)
         spelling[rows], ambiguous[rows] = name, "a" in parts
+    if not len(left):
+        return Dates(wall, offset, spelling, ambiguous, order)
     left = left[arrow.matches(arrow.take(text, left), r"\d{1,19}(?:\.\d+)?(?:e\+?\d\d?)?")]
     numbers = arrow.values(arrow.take(text, left).cast(pa.float64()))
     for name, (low, high, step, start) in COUNTED.items():
@@ -106,6 +108,8 @@ def _numbers(part: str, text: pa.Array) -> Array:
         return arrow.filled(pc.index_in(pc.ascii_lower(text), arrow.strings(words)), np.nan).astype(float)
     lengths = arrow.values(pc.binary_length(text))
     written, numbers = np.flatnonzero(lengths), np.full(len(text), np.nan)
+    if not len(written):
+        return numbers
     plain = pc.replace_substring(arrow.take(text, written), ",", ".")
     numbers[written] = arrow.values(plain.cast(pa.float64()))
     if part == "y":  # two digits are 1969 to 2068, as in strptime

@@ -36,9 +36,14 @@ def fuse(
     The weighted sum of 1/p is led by the smallest p and has few ties. It treats every split alike, so its
     rank among them is an exact p-value.
     """
-    total = np.sum([(weights or {}).get(name, 1) * _rarity(own) for name, own in families.items()], axis=0)
+    total = rarities(families, weights or {})
     family_p = {name: p_value(largest, TIE) for name, largest in families.items()}
     return p_value(total, 1e-6 * total[0]), family_p
+
+
+def rarities(families: dict[str, Array], weights: dict[str, float]) -> Array:
+    """Every split's weighted sum of 1/p."""
+    return np.sum([weights.get(name, 1) * _rarity(own) for name, own in families.items()], axis=0)
 
 
 def _rarity(largest: Array) -> Array:
