@@ -9,7 +9,7 @@ from mmdcli.api.holdout import check_copying
 from mmdcli.api.opened import Opened
 from mmdcli.api.questions import questions_on
 from mmdcli.api.reading import load, open_runner
-from mmdcli.api.rules import check_rules, match_rows
+from mmdcli.api.rules import check_rules, match_rows, pairs_decide
 from mmdcli.api.timeline import follow, period_tests, sharing_alpha
 from mmdcli.errors import InputError, NoRowsError
 from mmdcli.explain.cautions import empty_columns, too_few, unscaled
@@ -17,7 +17,7 @@ from mmdcli.explain.explanation import explain
 from mmdcli.facts import Draft, draft
 from mmdcli.methods.base import MethodOptions, Problem
 from mmdcli.methods.questions import Questions, ask
-from mmdcli.methods.run import weigh_evidence
+from mmdcli.methods.run import weigh_evidence, weigh_samples
 from mmdcli.options import Settings, repeatable, resolve
 from mmdcli.options.keywords import takes_options
 from mmdcli.report.results import worded
@@ -108,7 +108,9 @@ def _compared(sides: Opened, settings: Settings, runner: Runner) -> tuple[Verdic
     brief = sides.forecast is not None and settings.permutations <= BRIEF_PERMUTATIONS
     problem = Problem(old, new, saved=sides.fit, brief=brief)
     method = replace(sides.fitting.pick(MethodOptions), permutations=settings.permutations)
-    (statistic, _, notes, _), evidence = weigh_evidence(problem, method)
+    matched = match_rows(inputs, settings)
+    weigh = weigh_samples if pairs_decide(matched, settings) else weigh_evidence
+    (statistic, _, notes, _), evidence = weigh(problem, method)
     questions = questions_on(inputs, settings.pick(Questions))
     evidence, answers = ask(problem, evidence, questions, settings.pick(MethodOptions))
     tests = period_tests(problem, history, settings)
@@ -134,7 +136,7 @@ def _compared(sides: Opened, settings: Settings, runner: Runner) -> tuple[Verdic
         statistic,
         thresholds,
         history is not None,
-        match_rows(inputs, settings),
+        matched,
         copied,
     )
     findings = tuple(abridged(verdict.findings)[:MOST_FINDINGS])

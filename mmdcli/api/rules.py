@@ -40,6 +40,14 @@ def match_rows(inputs: Loaded, settings: Settings) -> Matched:
     return matched
 
 
+def pairs_decide(matched: Matched, settings: Settings) -> bool:
+    """The test of the distributions has a veto only where rows differ by less than a margin."""
+    if (pairing := matched.pairing) is None or settings.same_within is None:
+        return False
+    equal = pairing.total == pairing.rows and not pairing.changed
+    return equal or (settings.same_within == 0 and not settings.tolerance)
+
+
 def rules_to_save(
     inputs: Loaded, settings: Settings, saved: Saved | None = None
 ) -> tuple[Rules, tuple[Fact, ...]]:

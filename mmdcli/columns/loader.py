@@ -71,7 +71,7 @@ class Loader:
         self.heads = [self._head(i) for i in range(len(sources))]
         self.decide = Decider(self.choice, like, [source.traits for source in self.sources])
         self.flagged = self.decide.by_flags(self.heads[0])
-        self.asked = options.same_within is not None or options.max_overlap is not None
+        self.asked = bool(options.same_within) or options.max_overlap is not None  # at 0, a key pairs rows
         self.surveys: list[Survey] = []
         self.suspects: list[str] = []  # numbers that begin like ids or times
         self.group = self.choice.group  # or the id of the clusters that are found
@@ -289,6 +289,7 @@ class Loader:
                 mismatched.append(Finding("new_labels.ids", (self.group,), drift=True, measure="labels"))
         left_out = tuple(fact(f"ignored.{why}", name) for name, why in reasons.items())
         zone, beyond = self.by and self.by.zone, partial(self._beyond, plan)
+        self.surveys = []  # `beyond` keeps this loader, and would keep a second copy of each sample
         return Inputs(plan.schema, datasets, left_out, tuple(warnings), tuple(mismatched), zone, beyond)
 
     def _dataset(self, i: int, plan: Plan, found: Survey) -> Dataset:

@@ -62,7 +62,7 @@ def column_evidence(problem: Problem, options: MethodOptions) -> Evidence:
     Row samples suffice, and the families on whole rows, which go unread, get next to no reference points.
     """
     if problem.current.summary.sample.groups is None:  # a sample would split the groups
-        problem = Problem(_sampled(problem.baseline, options.seed), _sampled(problem.current, options.seed))
+        problem = Problem(sampled(problem.baseline, options.seed), sampled(problem.current, options.seed))
     return fused_evidence(_bins(problem, 4, "float32", options.seed), options.permutations)
 
 
@@ -97,8 +97,8 @@ def _units(problem: Problem, options: MethodOptions, bin_rows: int | None = None
     return _bins(problem, _points(rows, width), options.precision, seed, bin_rows)
 
 
-def _sampled(data: Dataset, seed: int) -> Dataset:
-    rows = data.summary.sample.take(slice(EVIDENCE_ROWS))
+def sampled(data: Dataset, seed: int, most: int = EVIDENCE_ROWS) -> Dataset:
+    rows = data.summary.sample.take(slice(most))
     summary = Summary.of(replace(rows, index=np.arange(len(rows))), generator(seed, "held"))
     return replace(data, summary=summary)
 

@@ -40,6 +40,17 @@ def weigh_evidence(problem: Problem, options: MethodOptions) -> tuple[Outcome, E
     return outcome, replace(fused.column_evidence(problem, options), p_value=outcome.p_value, family_p={})
 
 
+def weigh_samples(problem: Problem, options: MethodOptions) -> tuple[Outcome, Evidence]:
+    """Where paired rows decide, the test only describes, which is not worth another pass."""
+    sides = problem.baseline, problem.current
+    if all(data.summary.whole for data in sides) or problem.current.summary.sample.groups is not None:
+        return weigh_evidence(problem, options)
+    old, new = (fused.sampled(data, options.seed, len(data.summary.sample)) for data in sides)
+    outcome, evidence = weigh_evidence(problem._replace(baseline=old, current=new), options)
+    outcome.warnings.append(fact("paired_samples", baseline=old.rows, current=new.rows))
+    return outcome, evidence
+
+
 def measure_all(tables: Tables, options: MethodOptions) -> Scores:
     """Every pair shares one scaling, one bandwidth and one set of points, so the entries can be compared."""
     if options.target_error is not None:

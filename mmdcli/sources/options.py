@@ -68,7 +68,7 @@ class Sizes:
 
     def block_rows(self, width: int) -> int:
         rows = (1 << 20) // max(width, 1)
-        return min(self.block, max(rows, min(2_048, (4 << 20) // max(width, 1))))
+        return min(self.block, max(rows, min(1_024, (4 << 20) // max(width, 1))))
 
     def sample_rows(self, schema: Schema) -> int:
         return min(self.sample, sample_rows(schema))

@@ -1,10 +1,14 @@
 """Temporary storage for what can be read only once, or is slow to read twice."""
 
 import io
+import pickle
 import tempfile
 import threading
 import weakref
+from collections.abc import Sequence
 from typing import Any
+
+Place = tuple[int, int]  # an offset and a length
 
 
 class Spool:
@@ -14,8 +18,7 @@ class Spool:
         self._file, self._lock, self.size = tempfile.TemporaryFile(buffering=0), threading.Lock(), 0  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
-    def append(self, content: bytes) -> tuple[int, int]:
-        """The offset and the length at which it can be read back."""
+    def append(self, content: bytes | memoryview) -> Place:
         with self._lock:
             self._file.seek(self.size)
             rest = memoryview(content)
@@ -23,6 +26,16 @@ class Spool:
                 rest = rest[self._file.write(rest) :]
             self.size += len(content)
             return self.size - len(content), len(content)
+
+    def dump(self, value: Any) -> tuple[Place, ...]:
+        """Its arrays go straight from their memory to the file, and `load` gives them back read-only."""
+        arrays: list[pickle.PickleBuffer] = []
+        head = pickle.dumps(value, pickle.HIGHEST_PROTOCOL, buffer_callback=arrays.append)
+        return self.append(head), *(self.append(array.raw()) for array in arrays)
+
+    def load(self, places: Sequence[Place]) -> Any:
+        head, *arrays = (self.read(*place) for place in places)
+        return pickle.loads(head, buffers=arrays)
 
     def read(self, offset: int, length: int) -> bytes:
         with self._lock:

@@ -10,7 +10,7 @@ from mmdcli.facts import Fact, fact
 from mmdcli.findings import JOINT, Finding
 from mmdcli.results.comparison import FamilyResult
 from mmdcli.stats import joint
-from mmdcli.stats.effects import column_gaps
+from mmdcli.stats.effects import column_gaps, worth_ordering
 from mmdcli.stats.evidence import Evidence, Signal
 from mmdcli.stats.frame import Array
 from mmdcli.stats.gaps import Gaps, normal_bound
@@ -28,7 +28,8 @@ def judge_evidence(
     baseline: Summary, current: Summary, evidence: Evidence, tolerances: Mapping[str, float], alpha: float
 ) -> Judgement:
     """Whenever the test rejects there is a finding, and otherwise there is none."""
-    names, gaps, rejected = baseline.schema.names, column_gaps(baseline, current), evidence.p_value <= alpha
+    names, rejected = baseline.schema.names, evidence.p_value <= alpha
+    gaps = column_gaps(baseline, current, ordered=worth_ordering(baseline, current))
     limits, significant = (
         np.array([tolerances[name] for name in names]),
         (evidence.column_p <= alpha) & rejected,

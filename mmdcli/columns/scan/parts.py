@@ -1,6 +1,5 @@
 """Split an input into parts that can be read anywhere, and read a part as blocks or as frames."""
 
-import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,7 +21,7 @@ from mmdcli.sources.cells.typed import Cells, cells
 from mmdcli.sources.filter.where import Filter
 from mmdcli.sources.options import ReadOptions, Sizes
 from mmdcli.sources.source import Member, Source
-from mmdcli.sources.spool import Spool
+from mmdcli.sources.spool import Place, Spool
 from mmdcli.sources.table import HEAD_ROWS, ValueRange
 from mmdcli.stats.bins import mix
 from mmdcli.stats.frame import Array, Frame, Schema
@@ -148,9 +147,9 @@ def read_again(piece: Piece, plan: Plan, offset: int) -> Iterator[Frame]:
 
 
 def read_spooled(
-    spool: Spool, places: Sequence[tuple[int, int]], schema: Schema, offset: int, rows: int
+    spool: Spool, places: Sequence[Sequence[Place]], schema: Schema, offset: int, rows: int
 ) -> Iterator[Frame]:
-    frames = (pickle.loads(spool.read(*place)).select(schema) for place in places)
+    frames = (spool.load(place).select(schema) for place in places)
     return _gathered((replace(frame, index=frame.index + offset) for frame in frames), rows)
 
 

@@ -1,6 +1,5 @@
 """The first pass over an input: row counts, what each column holds, the exact profile and the samples."""
 
-import pickle
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,13 +23,13 @@ from mmdcli.sources.cells import arrow
 from mmdcli.sources.cells.seen import Seen
 from mmdcli.sources.execution.runner import Job, Runner
 from mmdcli.sources.options import Sizes
-from mmdcli.sources.spool import Spool
+from mmdcli.sources.spool import Place, Spool
 from mmdcli.stats.frame import Array, Frame, Schema, rows_by_label
 from mmdcli.stats.summary import MAX_PERIODS, Profile, Summary
 
 T = TypeVar("T")
 MAX_WARNINGS = 3  # from the files of one input
-Place = tuple[int, int] | None
+Places = tuple[Place, ...] | None  # of one frame
 
 
 @record
@@ -60,7 +59,7 @@ class SurveyState:
     watched_sample: WatchedSample
     blank_rows: int
     warnings: tuple[Fact, ...]
-    places: tuple[Place, ...]  # of its frames in the spool
+    places: tuple[Places, ...]  # of its frames in the spool
 
     def merge(self, other: "SurveyState") -> "SurveyState":
         periods = _merged(self.periods, other.periods, Count.merge)
@@ -87,7 +86,7 @@ class Survey:
     watched_sample: WatchedSample
     blank_rows: int
     warnings: tuple[Fact, ...]
-    pieces: list[tuple[Piece, int, tuple[Place, ...]]]  # each with the rows before it
+    pieces: list[tuple[Piece, int, tuple[Places, ...]]]  # each with the rows before it
     spool: Spool | None
     sizes: Sizes
 
@@ -207,7 +206,7 @@ def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: B
     place = None
     if spool is not None and (block.piece.rows is None or block.piece.member.table.packed):
         with suppress(OSError):  # with no room on disk, the file is parsed again instead
-            place = spool.append(pickle.dumps(frame, pickle.HIGHEST_PROTOCOL))
+            place = spool.dump(frame)
     return SurveyState(
         Count.of(frame),
         {name: column.seen(file) for name, column in cells.items()},

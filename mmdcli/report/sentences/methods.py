@@ -42,6 +42,8 @@ SENTENCES: dict[str, str | Callable[[Fact], str]] = {
     "too_few": "{baseline:,} and {current:,} {units} are too few for a p-value below {smallest:.2g}, so the "
     "test cannot find drift at alpha {alpha:g}",
     "saved_sample": "the {method} method uses the saved sample: {used:,} of the baseline's {rows:,} rows",
+    "paired_samples": "every row was paired, which decides; the p-value and MMD² are from random samples of "
+    "{baseline:,} and {current:,} rows",
     "families_lacking": "the baseline's saved bins lack some families of tests ({families}), which were "
     "left out; build it again to gain them",
     "blind_bandwidth": "--bandwidth is far {side} the distances between rows (median {median:.3g}), so the "
