@@ -91,10 +91,13 @@ def small(bench):
 
 def periods(bench):
     days = max(3, 100 // bench.shrink)
-    files = daily_pair(days, 100, 8)
-    versions, _ = bench.costs([[*files, "--by", "day:day"], files], rounds=1 / 3)
+    few, many = ([*daily_pair(count, 100, 8), "--by", "day:day"] for count in (days, 10 * days))
+    versions, _ = bench.costs([few, few[:2]], rounds=1 / 3)
     work, against = f"--by on {days} days of 100 rows", f"without --by: {versions[0][1]}"
     yield line(work, against, "3× as long", versions, lambda ours, plain: as_long(plain)(ours))
+    longer, _ = bench.costs([many], rounds=1 / 3, before=False)
+    work, against = f"--by on {10 * days:,} days", f"{days} days: {versions[0][0]}"
+    yield line(work, against, "10× as long", longer, as_long(versions[0][0]))
 
 
 def real(bench):
@@ -106,6 +109,10 @@ def real(bench):
 def wide(bench):
     versions, _ = bench.costs([bench.pair(10_000, 2_000)], rounds=1 / 3)
     yield line("10,000 + 10,000 × 2,000", "", "600 MB", versions, lambda ours: f"{ours.megabytes:,.0f} MB")
+    ((narrow,),), _ = bench.costs([bench.pair(10_000, 200)], rounds=1 / 3, before=False)
+    yield line(
+        "10,000 + 10,000 × 2,000", f"200 columns: {narrow}", "10× as long", versions[:1], as_long(narrow)
+    )
 
 
 def exact(bench):
@@ -136,7 +143,8 @@ def labels(bench):
 def large(bench):
     versions, _ = bench.costs([bench.pair(10_000_000), bench.pair()], rounds=1 / 3, before=False)
     against = f"1M + 1M: {versions[0][1]}"
-    yield line("10M + 10M × 16, Parquet", against, "", versions, lambda ours, usual: as_long(usual)(ours))
+    work = "10M + 10M × 16, Parquet"
+    yield line(work, against, "10× as long", versions, lambda ours, usual: as_long(usual)(ours))
 
 
 def dask(bench):

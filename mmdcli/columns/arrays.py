@@ -50,7 +50,7 @@ def load_arrays(data: Sequence[Any], options: ReadOptions, runner: Runner, sizes
             return None
     for i, (matrix, drawn) in enumerate(zip(matrices, samples, strict=True)):
         part = partial(_frames, schema, matrix, sizes.block_rows(width))
-        profile = reduce(Profile.merge, map(Profile.of, part()))
+        profile = reduce(Profile.merge, map(Profile.of, [drawn] if len(drawn) == len(matrix) else part()))
         summary = Summary(len(matrix), Frame.concat([drawn.take(slice(sizes.sample_rows(schema)))]), profile)
         summary = summary.with_specs(summary.specs)
         datasets.append(Dataset(default_name(i, len(data), False), summary, runner, (part,)))

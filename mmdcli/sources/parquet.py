@@ -167,14 +167,16 @@ def open_parquet(file: File, options: ReadOptions, sizes: Sizes) -> ParquetTable
     with _opened(file) as stream:
         reader = _reader(stream)
         schema, metadata = reader.schema_arrow, reader.metadata
-        footer_bytes = int.from_bytes(stream.read_at(4, stream.size() - 8), "little")
+        footer_bytes = int.from_bytes(stream.read_at(4, (size := stream.size()) - 8), "little")
     check_width(file.name, len(schema), sizes.widest)
+    # Floats that hardly compress are stored much as they are held, so a copy would be no quicker to read.
+    plain = all(map(pa.types.is_floating, schema.types)) and size >= 7 * metadata.num_rows * len(schema)
     return ParquetTable(
         name=file.name,
         header=tuple(schema.names),
         types=tuple(schema.types),
         keys=file.keys,
-        packed=True,
+        packed=not (plain and file.filesystem is None and len(schema) <= OPEN_COLUMNS),
         portable=file.portable,
         file=file,
         group_rows=tuple(metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)),

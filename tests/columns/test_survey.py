@@ -99,6 +99,12 @@ def test_a_csv_is_parsed_once_and_leaves_no_file(read, save, columns, small_bloc
     assert not list(scratch.iterdir())
 
 
+def test_plain_floats_are_read_again_rather_than_copied(read, save, columns, small_blocks, monkeypatch):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(ROWS, 2)), columns=["x", "y"])
+    monkeypatch.delattr(spool.Spool, "append")
+    assert columns(read(save("a.parquet", table)).datasets[0])["x"] == table.x.tolist()
+
+
 def test_parquet_is_decoded_once_unless_it_is_very_large(read, save, columns, small_blocks, monkeypatch):
     path = save("a.parquet", TABLE)
     small = read(path).datasets[0]

@@ -298,3 +298,13 @@ def test_a_cluster_gives_the_same_pairs(tmp_path):
     FAULTS["all 3 lower"][5:].to_csv(new := tmp_path / "new.csv", index=False)
     local, remote = (compare(old, new, **options) for options in ({}, {"scheduler": "local", "threads": 1}))
     assert (remote.paired, remote.reason) == (local.paired, local.reason) and local.paired.changed == ROWS - 5
+
+
+@pytest.mark.slow
+def test_where_pairs_decide_only_samples_are_tested_and_one_changed_cell_is_still_found():
+    old = pd.DataFrame({"id": np.arange(70_000), "x": np.random.default_rng(0).normal(size=70_000)})
+    new = old.assign(x=old.x.where(old.id != 5, 9.0))
+    exact, lenient = compare(old, new), compare(old, new, same_within=0.01)
+    assert (exact.sameness, exact.paired.changed, exact.rows.current) == ("different", 1, 70_000)
+    assert "random samples of 65,536" in render(exact, "json")
+    assert "random samples" not in render(lenient, "json")  # there the test of all rows has a veto

@@ -73,7 +73,8 @@ class Pairs(Family):
         if edges[-1] == len(edges) - 1:  # a row a bin
             products, squares = (z[self.first] * z[self.second]).T, z.T**2
         else:
-            grams = np.array([z[:, start:stop] @ z[:, start:stop].T for start, stop in pairwise(edges)])
+            twin = z.copy()  # BLAS takes twice as long over a small matrix times its own transpose
+            grams = np.array([z[:, start:stop] @ twin[:, start:stop].T for start, stop in pairwise(edges)])
             products, squares = grams[:, self.first, self.second], grams.diagonal(axis1=1, axis2=2)
         return products - self.slope * (squares[:, self.first] + squares[:, self.second])
 
