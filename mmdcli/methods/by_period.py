@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from mmdcli.columns.dataset import Dataset
 from mmdcli.methods.base import MethodOptions, Problem
-from mmdcli.methods.by_label import enough_permutations
+from mmdcli.methods.by_label import FIRST_LOOK, enough_permutations, one_of_many
 from mmdcli.methods.fused import fused_units, pilot_rows
 from mmdcli.stats.evidence import Evidence
 from mmdcli.stats.families.features import Features, tested_families
@@ -17,7 +17,7 @@ BASELINE_ROWS, TIMES_THE_PERIOD = 1_000, 8  # more baseline rows than the larger
 MANY_PERIODS = 10  # from so many on, a look at several together settles most of them
 TOGETHER, TOGETHER_ROWS, POINTS = 25, 4_096, 512  # periods, and their rows, that share one fit
 SUSPECT = 0.02  # a period with a larger p-value among the others is cleared
-FIRST_LOOK, BEATEN = 199, 3  # permutations; beaten by so many, a period is far from its share of alpha
+BEATEN = 3  # by so many splits, a period is far from its share of alpha
 
 
 def examine_periods(problem: Problem, options: MethodOptions) -> Iterator[tuple[str, Evidence]]:
@@ -75,6 +75,8 @@ def _examined(sample: Frame, period: Frame, periods: int, options: MethodOptions
     """Five times the permutations at each step, while the period may still reach its share of alpha."""
     drawn = sample if sample.groups is not None else sample.take(slice(_baseline_rows(period)))
     baseline, current = (Dataset.held("period", side, options.seed) for side in (drawn, period))
+    if periods < MANY_PERIODS:
+        return one_of_many(Problem(baseline, current), periods, options)
     units = fused_units(Problem(baseline, current), options)
     level, permutations, enough = options.alpha / periods, FIRST_LOOK, enough_permutations(periods, options)
     while 4 * permutations < enough:
