@@ -49,7 +49,11 @@ def measure(problem: Problem, options: MethodOptions, bin_rows: int | None = Non
 
 def fused_test(problem: Problem, options: MethodOptions) -> Evidence:
     """For a question about some rows or columns, whatever --method says. Watched columns take no part."""
-    return fused_evidence(_units(problem, replace(options, precision="float32")), options.permutations)
+    return fused_evidence(fused_units(problem, options), options.permutations)
+
+
+def fused_units(problem: Problem, options: MethodOptions) -> Units:
+    return _units(problem, replace(options, precision="float32"))
 
 
 def column_evidence(problem: Problem, options: MethodOptions) -> Evidence:
@@ -58,7 +62,7 @@ def column_evidence(problem: Problem, options: MethodOptions) -> Evidence:
     Row samples suffice, and the families on whole rows, which go unread, get next to no reference points.
     """
     if problem.current.summary.sample.groups is None:  # a sample would split the groups
-        problem = Problem(_sampled(problem.baseline, options.seed), _sampled(problem.current, options.seed))
+        problem = Problem(sampled(problem.baseline, options.seed), sampled(problem.current, options.seed))
     return fused_evidence(_bins(problem, 4, "float32", options.seed), options.permutations)
 
 
@@ -68,7 +72,7 @@ def hold_bins(data: Dataset, seed: int, most_points: int = 256) -> HeldBins | No
     sample = data.summary.sample
     if data.rows < 2 * len(sample):
         return None
-    rng, pilot = generator(seed, "held bins"), sample.take(slice(_pilot_rows(sample.schema)))
+    rng, pilot = generator(seed, "held bins"), sample.take(slice(pilot_rows(sample.schema)))
     points = min(_points(data.rows, sample.schema.width), most_points)
     features = Features.fit(pilot, tested_families(), points, "float32", rng)
     even = Deal.of(data.rows - len(pilot), max(1, len(sample) // (2 * FEWEST_BINS)), rng)
@@ -93,8 +97,8 @@ def _units(problem: Problem, options: MethodOptions, bin_rows: int | None = None
     return _bins(problem, _points(rows, width), options.precision, seed, bin_rows)
 
 
-def _sampled(data: Dataset, seed: int) -> Dataset:
-    rows = data.summary.sample.take(slice(EVIDENCE_ROWS))
+def sampled(data: Dataset, seed: int, most: int = EVIDENCE_ROWS) -> Dataset:
+    rows = data.summary.sample.take(slice(most))
     summary = Summary.of(replace(rows, index=np.arange(len(rows))), generator(seed, "held"))
     return replace(data, summary=summary)
 
@@ -110,7 +114,7 @@ def _single_rows(problem: Problem, precision: str, seed: int) -> Units:
 
 def _bins(problem: Problem, points: int, precision: str, seed: int, bin_rows: int | None = None) -> Units:
     sides, rng = [problem.baseline.summary, problem.current.summary], generator(seed, "pilot")
-    pilot = pooled_sample(sides, _pilot_rows(sides[1].schema), rng)
+    pilot = pooled_sample(sides, pilot_rows(sides[1].schema), rng)
     fewest = min(side.rows for side in sides)
     stride = costly_stride(fewest)
     features = Features.fit(
@@ -135,7 +139,7 @@ def _twins(problem: Problem) -> bool:
     return share_rows(problem.baseline.summary, problem.current.summary)
 
 
-def _pilot_rows(schema: Schema) -> int:
+def pilot_rows(schema: Schema) -> int:
     return int(np.clip(2_000_000 // schema.width, 256, 8_192))
 
 

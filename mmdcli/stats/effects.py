@@ -40,6 +40,11 @@ def column_gaps(baseline: Summary, current: Summary, steps: int = CUTS, ordered:
     return replace(gaps, raw=np.where(emptied(baseline, current), 1.0, gaps.raw))
 
 
+def worth_ordering(*tables: Summary) -> bool:
+    """Effects and histograms share one sort, unless the sorted copy would weigh on a wide table's memory."""
+    return all(table.sample.numbers.size <= 4 * BLOCK_CELLS for table in tables)
+
+
 def emptied(baseline: Summary, current: Summary) -> Array:
     """Columns that are empty on one side only, unless they are so sparse that chance could do it."""
     n, m = baseline.rows, current.rows
