@@ -157,7 +157,7 @@ def measured(
     sampled = any(not period.whole for name, period in periods.items() if name not in held)
     sums = every_row(meter) if every_row and sampled else {}
     precedent, taught, readings = Precedent(pool.schema), list[int](), []
-    every = {metric.name for metric in (*meter.metrics, *every_metric())}
+    every = {FeatureMeans.name, *(metric.name for metric in every_metric())}
     costly = {metric.name for metric in every_metric() if metric.costly}
     forgotten, drawn = len(periods) - calendar.remembered(list(periods)), 0
     for t, (name, period) in enumerate(periods.items()):

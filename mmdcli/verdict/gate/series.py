@@ -51,11 +51,11 @@ def period_markers(readings: Readings) -> set[str]:
 
 
 def forecastable(readings: Readings) -> Array:
-    """False for the measures of period markers, and those that can be read only now and then."""
+    """False for the measures of period markers, those that can be read only now and then, and idle entities."""
     markers, read = period_markers(readings), np.isfinite(readings.value)
     regular = read.sum(axis=0) >= np.maximum(REGULAR * (len(read) - read.argmax(axis=0)), 1)
-    regular &= read[-RECENT:].any(axis=0) | [not is_own(m) for m in readings.measures]  # or it starts anew
-    return regular & [
+    long_unread = np.array([is_own(m) for m in readings.measures], bool) & ~read[-RECENT:].any(axis=0)
+    return (regular & ~long_unread) & [
         markers.isdisjoint(m.involved)
         or bool(kind_of(m).topic not in ("", "pile", "traded") and not m.segment)
         for m in readings.measures
