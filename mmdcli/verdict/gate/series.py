@@ -51,7 +51,7 @@ def period_markers(readings: Readings) -> set[str]:
 
 
 def forecastable(readings: Readings) -> Array:
-    """False for the measures of period markers, those that can be read only now and then, and idle entities."""
+    """False for the measures of period markers, and those that are read only now and then, or no longer."""
     markers, read = period_markers(readings), np.isfinite(readings.value)
     regular = read.sum(axis=0) >= np.maximum(REGULAR * (len(read) - read.argmax(axis=0)), 1)
     long_unread = np.array([is_own(m) for m in readings.measures], bool) & ~read[-RECENT:].any(axis=0)
