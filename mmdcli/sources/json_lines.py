@@ -59,7 +59,8 @@ def _chunks(file: File, encoding: str) -> Iterator[bytes]:
 
 def _by_arrow(chunk: bytes) -> pa.Table | None:
     """The quick way. None for what Arrow does not take: mixed types, NaN, a repeated key or damage."""
-    if b"[null" in chunk or b"[ null" in chunk:  # some releases of Arrow shift the items of such a list
+    # Some releases of Arrow shift the items of such a list, and take such a line for a row.
+    if b"[null" in chunk or b"[ null" in chunk or b"\nnull" in chunk or chunk.startswith(b"null"):
         return None
     reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk) + 1)
     try:

@@ -40,7 +40,7 @@ ONE_THREAD = Tiling()
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def blas() -> ThreadpoolController:
     # Finding the loaded libraries takes longer than a small statistic does, so it is done once.
     return ThreadpoolController().select(user_api="blas")
 
@@ -88,7 +88,7 @@ def map_strips(
             yield columns, matrix.tile(left, columns, out)
 
     strips = _cut(0, length, height)
-    with _blas().limit(limits=1), ThreadPoolExecutor(tiling.threads, initializer=allocate) as pool:
+    with blas().limit(limits=1), ThreadPoolExecutor(tiling.threads, initializer=allocate) as pool:
         try:
             for rows, result in zip(strips, pool.map(lambda r: reduce(r, tiles(r)), strips), strict=True):
                 tiling.progress(1 - (1 - rows.stop / length) ** (2 if others is None else 1))

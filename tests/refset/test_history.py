@@ -68,7 +68,7 @@ def history():
 
 def test_each_column_gets_its_own_limit_and_the_p_value_does_not_decide(history):
     found = judge(history, day(100))
-    assert (found.drift, found.rule, len(found.warnings)) == (False, "limits", 0)
+    assert (found.drift, found.rule, found.notes) == (False, "limits", ())
     limits = {column.name: column.limit for column in found.columns}
     assert limits["restless"] > 2 * limits["x"]
     assert [limits[name] for name in history.schema.names] == pytest.approx(

@@ -16,6 +16,7 @@ from mmdcli.stats.reference.options import PointOptions
 from mmdcli.stats.reference.selection import coverage_points, greedy_points, herded_points
 from mmdcli.stats.reference.walk import Walk, weight_gap
 from mmdcli.stats.reference.weights import NullError, diffusion_weights, matched_weights, null_cut
+from mmdcli.stats.strips import blas
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.state import Saveable
 
@@ -65,7 +66,8 @@ def fit_reference(rows: Frame, options: PointOptions) -> Reference:
     walk = Walk(kernel(z if len(z) <= 2 * probes else z[:probes], z).T)
     nearness = Kernel("gaussian", (median,))  # the energy kernel does not fall with distance
     reach = cache(lambda: (nearness if options.kernel == "energy" else kernel).against(z, np.float64))
-    positions, weights = weighted_points(walk, lambda at: reach()(z[at]).T, size, select, weighting, rng)
+    with blas().limit(limits=1):  # threads would change the last digits, and so a refset's bytes
+        positions, weights = weighted_points(walk, lambda at: reach()(z[at]).T, size, select, weighting, rng)
     return Reference(
         encoder=encoder,
         points=z[positions],
