@@ -16,9 +16,9 @@ from mmdcli.stats.reference.options import PointOptions
 from mmdcli.stats.reference.selection import coverage_points, greedy_points, herded_points
 from mmdcli.stats.reference.walk import Walk, weight_gap
 from mmdcli.stats.reference.weights import NullError, diffusion_weights, matched_weights, null_cut
-from mmdcli.stats.strips import blas
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.state import Saveable
+from mmdcli.stats.strips import blas
 
 DEFAULT_SIZE, DEFAULT_SELECT, DEFAULT_WEIGHTS = 64, "greedy", "matched"
 MAX_SIZE = 4_096
