@@ -24,6 +24,7 @@ def test_the_result_says_what_was_used_and_its_settings_repeat_the_run(gate):
     assert mmdcli.compare(gate, days(14, 1, 1), **brief.settings).p_value == brief.p_value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("more", [{"permutations": 999}, {"alpha": 0.002}])
 def test_asking_for_more_changes_the_p_value_and_not_the_verdict(gate, more):
     batch = days(14, 1, 1).assign(x=lambda table: table.x + 3)

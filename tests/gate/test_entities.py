@@ -210,6 +210,7 @@ def test_a_change_alerts_until_it_is_muted_corrected_or_accepted(fault, subject,
     assert "zq03x" in causes(judged(changed(fault(shops(42)), 3, sales=0), path))[0]
 
 
+@pytest.mark.slow
 def test_the_entity_follows_a_new_name():
     saved = mmdcli.update_refset(baseline(), rename={"store": "shop", "sales": "takings"})
     batch = changed(shops(35), sales=0).drop(3).rename(columns={"store": "shop", "sales": "takings"})

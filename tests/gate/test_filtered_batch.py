@@ -7,6 +7,7 @@ import pytest
 import mmdcli
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fused", "refset"])
 def test_a_segment_does_not_differ_from_itself(method):
     rng, day = np.random.default_rng(0), np.arange(21).repeat(80)

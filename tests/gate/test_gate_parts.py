@@ -41,6 +41,7 @@ def outside(values, names):
     return (values < past.low) | (values > past.high), past.high - past.low
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measures", [5, 500])
 @pytest.mark.parametrize("noise", ["normal", "heavy", "wandering"])
 def test_false_alerts_stay_within_one_budget_however_many_measures(measures, noise):
@@ -65,6 +66,7 @@ def test_a_day_of_the_year_excuses_only_what_has_recurred():
     assert np.flatnonzero(outside(values, dates(790))[0].all(axis=1)).tolist() == [40, 405, 780]
 
 
+@pytest.mark.slow
 @settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.floats(1e-6, 1e6), st.floats(-100, 100))
 def test_alerts_do_not_depend_on_the_unit(scale, offset):

@@ -158,3 +158,12 @@ def test_rain_after_dry_days_a_first_frost_and_a_sensor_that_missed_the_first_da
         ]
 
     assert [one.reason for one in gate_of(sensors, 60).describe().incidents] == []
+
+
+def test_a_small_label_whose_one_order_is_unusual_has_not_traded_with_a_large_one():
+    def lines(number, small=1.5):
+        rng, abroad = np.random.default_rng(number), np.arange(600) < 30
+        gauges = {f"g{i}": rng.normal(abroad * small, 1) for i in range(2)}
+        return dated(number, country=np.where(abroad, "far", "home"), **gauges)
+
+    assert "traded" not in [one.kind for one in alerts(judge(gate_of(lines, 21), lines(21, small=-1.5)))]

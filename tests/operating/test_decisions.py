@@ -110,6 +110,7 @@ def test_a_mute_ends_when_told_or_when_nothing_is_recorded(gate):
     assert "price" in gate.tries(times(100))
 
 
+@pytest.mark.slow
 def test_show_lists_alerts_and_decisions(gate):
     gate.night(times(100))
     saved = mmdcli.accept_refset(gate.file, "price", reason="in cents")
@@ -144,6 +145,7 @@ def test_a_renamed_column_keeps_its_history_and_rules(gate, old):
     assert new in gate.tries(lambda table: rename(CHANGES[old](table)))
 
 
+@pytest.mark.slow
 def test_the_column_of_the_periods_can_be_renamed(gate):
     gate.export(16).rename(columns={"time": "at"}).to_parquet("first.parquet")
     gate.do("refset update shop.refset first.parquet --rename time=at")

@@ -53,12 +53,14 @@ def test_a_second_run_changes_nothing_and_the_same_file_tomorrow_is_stale(gate, 
     gate.quiet()
 
 
+@pytest.mark.slow
 def test_old_rows_under_new_dates_are_no_second_run(gate):
     gate.quiet()
     copy = gate.export(16).assign(time=lambda table: table.time + pd.Timedelta(days=1))
     assert kinds(gate.night(lambda _: copy)) == {"stale"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "days"),
     [
@@ -76,6 +78,7 @@ def test_a_corrected_batch_replaces_the_bad_one(gate, fault, days):
     assert history.periods["2024-01-17"].rows == len(gate.export(16)) and not history.ledger.excluded
 
 
+@pytest.mark.slow
 def test_a_bad_batch_does_not_replace_a_good_one(gate):
     gate.quiet()
     result = gate.resend(heavier)
