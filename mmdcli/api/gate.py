@@ -54,11 +54,10 @@ class PlacedBatch:
 
 def arriving(saved: Refset, inputs: Loaded, by: str | None) -> list[Arrival]:
     history, periods = history_of(saved), inputs.datasets[-1].periods
+    alerted = {name: subjects for name in history.ledger.excluded if (subjects := saved.log.alerted(name))}
     if (by or history.by) == "file":  # where one name may be that of every export
-        return files_arriving(
-            history, periods, [name for name in history.ledger.excluded if saved.log.alerted(name)]
-        )
-    return arrivals(history, periods, inputs.beyond)
+        return files_arriving(history, periods, alerted)
+    return arrivals(history, periods, inputs.beyond, alerted)
 
 
 def place_batch(saved: Refset, inputs: Loaded, settings: Settings) -> PlacedBatch:

@@ -13,7 +13,7 @@ from mmdcli.api.refset import Refset, muted_now
 from mmdcli.api.reshaping import changed_columns, with_history
 from mmdcli.api.sides import every_row, history_of, is_pipe
 from mmdcli.errors import InputError
-from mmdcli.facts import Draft, fact
+from mmdcli.facts import Draft, Fact, fact
 from mmdcli.findings import OWN_SUBJECTS, STALE, Finding
 from mmdcli.options import Settings
 from mmdcli.refset.acceptance import mark_for
@@ -59,6 +59,12 @@ def record(
     return replace(saved, content=history, log=replace(log, receipt=None) if taken else log)
 
 
+def unrecorded(arrived: Sequence[Arrival]) -> tuple[Fact, ...]:
+    """Part of a period cannot correct it, since a late row cannot be told from a changed one there."""
+    names = [one.name for one in arrived if one.news in ("cells", "other") and not one.taken]
+    return (fact("part_unrecorded", periods=", ".join(names)),) if names else ()
+
+
 def file_to_update(baseline: Any) -> places.Place:
     if not (isinstance(baseline, str | os.PathLike) and places.names_refset(baseline)):
         raise InputError(
@@ -82,6 +88,7 @@ def concluded(
     if settings.update and not batch.retry:
         changed, periods = _record_judged(batch, alerts, settings)
         fields["warnings"] += (fact("not_recorded"),) * (not periods)
+        fields["warnings"] += unrecorded((*batch.placement.own, *batch.placement.others) if periods else ())
     file, table = (isinstance(side, str | os.PathLike) and not is_pipe(side) for side in given)
     if file:
         placed = batch.placement.own or not history_of(batch.saved).calendar.unit

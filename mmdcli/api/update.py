@@ -7,7 +7,7 @@ from typing import Any
 from mmdcli.api.decisions import accepting, subjects_named
 from mmdcli.api.gate import arriving
 from mmdcli.api.reading import Loaded, open_runner
-from mmdcli.api.recording import record
+from mmdcli.api.recording import record, unrecorded
 from mmdcli.api.refset import ROLLING, Refset, check_tables, holidays_for, load_refset
 from mmdcli.api.reshaping import changed_columns, renamed, reshaped, with_awaited, with_history
 from mmdcli.api.rules import rules_to_save
@@ -89,4 +89,4 @@ def _with_periods(saved: Refset, inputs: Loaded, settings: Settings) -> Refset:
     new = record(saved, inputs, arrived, {}, saved.mutes(), settings)
     dropped = sum(one.name not in history_of(new).periods for one in arrived)
     too_old = fact("refset.too_old", keep=settings.keep, periods=dropped)
-    return replace(new, notes=inputs.warnings + (too_old,) * bool(dropped))
+    return replace(new, notes=inputs.warnings + (too_old,) * bool(dropped) + unrecorded(arrived))

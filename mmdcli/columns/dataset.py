@@ -72,8 +72,10 @@ class Inputs:
     warnings: tuple[Fact, ...] = ()
     mismatches: tuple[Finding, ...] = ()  # columns on one side only, of two kinds, or of all new ids
     zone: str | None = None  # in which the periods were cut
-    # Reads the input again, for the periods' rows that lie outside these times.
-    beyond: Callable[[Sequence[Span]], dict[str, Summary]] = field(default=lambda times: {}, repr=False)
+    # Reads the input again, for the periods' rows that have none of these times and hashes.
+    beyond: Callable[[Sequence[Span], Sequence[int]], dict[str, Summary]] = field(
+        default=lambda times, hashes: {}, repr=False
+    )
     # Reads the last input again, to check rules; the second argument is those of them that were saved.
     check: Callable[[Rules, Rules], tuple[Checked, ...]] = field(default=lambda rules, saved: (), repr=False)
     stored: tuple[Stored, ...] = field(default=(), repr=False)  # for a pass over two inputs together

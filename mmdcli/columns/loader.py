@@ -130,9 +130,10 @@ class Loader:
         self.by = by._replace(zone=zone)
         return cut
 
-    def _beyond(self, plan: Plan, times: Sequence[Span]) -> dict[str, Summary]:
+    def _beyond(self, plan: Plan, times: Sequence[Span], hashes: Sequence[int]) -> dict[str, Summary]:
         assert plan.by
-        (found,) = self._read(plan := replace(plan, by=plan.by._replace(without=times, lenient=True)))
+        plan = replace(plan, by=plan.by._replace(without=times, held=hashes, lenient=True))
+        (found,) = self._read(plan)
         return self._dataset(0, plan, found).periods
 
     def _head(self, i: int) -> dict[str, Cells]:

@@ -11,6 +11,7 @@ from typing import Literal
 
 import numpy as np
 
+from mmdcli.findings import OWN_SUBJECTS
 from mmdcli.refset.acceptance import ripened
 from mmdcli.refset.calendar import span
 from mmdcli.refset.editing import without_periods
@@ -18,12 +19,14 @@ from mmdcli.refset.history import MIN_PERIODS, History
 from mmdcli.refset.ledger import EveryRow, Marks
 from mmdcli.refset.periods import fingerprint, pooled
 from mmdcli.refset.stand_ins import with_stand_ins
+from mmdcli.stats.frame import Array
 from mmdcli.stats.order import in_order_of_time
 from mmdcli.stats.seeds import generator
 from mmdcli.stats.summary import DIGEST, MAX_PERIODS, Span, Summary, pooled_sample, spanning
+from mmdcli.stats.watch import EVERY_HASH
 
-Beyond = Callable[[Sequence[Span]], Mapping[str, Summary]]
-"""The batch's periods, without the rows at these times."""
+Beyond = Callable[[Sequence[Span], Sequence[int]], Mapping[str, Summary]]
+"""The batch's periods, without the rows at these times or with these hashes."""
 
 SLACK = 1 / 24  # of a period's span, by which two exports of all of it may differ at an end
 FEW, STRAY = 1 / 3, 0.1  # of a period's rows
@@ -55,8 +58,11 @@ class Arrival:
         return pooled(parts, generator(seed, "history")) if parts[1:] else parts[0]
 
 
-def arrivals(history: History, periods: Mapping[str, Summary], beyond: Beyond) -> list[Arrival]:
-    return [_arrival(history, name, rows, beyond) for name, rows in periods.items()]
+def arrivals(
+    history: History, periods: Mapping[str, Summary], beyond: Beyond, alerted: Mapping[str, Collection[str]]
+) -> list[Arrival]:
+    """`alerted` has the subjects of each period that has an alert."""
+    return [_arrival(history, name, rows, beyond, alerted.get(name, ())) for name, rows in periods.items()]
 
 
 def files_arriving(
@@ -110,10 +116,10 @@ def with_arrivals(
     return ripened(history, _newest(marked.holding(periods, sources, room, every_row), keep))
 
 
-def _arrival(history: History, name: str, rows: Summary, beyond: Beyond) -> Arrival:
+def _arrival(history: History, name: str, rows: Summary, beyond: Beyond, alerted: Collection[str]) -> Arrival:
     held, spilt = history.periods.get(name), _spilt(history, name)
     if spilt and span(rows, history.by)[0] <= spilt[1]:
-        outside = beyond([spilt, *(_stretches(held, history) if held else ())]).get(name)
+        outside = beyond([spilt, *(_stretches(held, history) if held else ())], ()).get(name)
         return (
             Arrival(name, rows, "more", outside, held) if outside else Arrival(name, rows, "none", kept=rows)
         )
@@ -128,13 +134,24 @@ def _arrival(history: History, name: str, rows: Summary, beyond: Beyond) -> Arri
         same = fingerprint(rows) in history.sources[name] and (rows.rows < held.rows or not shared < 1)
     if same:
         return Arrival(name, rows, "none", kept=held)
-    stretches = _stretches(held, history)
-    if not shared > 0:
+    stretches, few = _stretches(held, history), rows.rows < FEW * min(held.rows, _usual_rows(history, name))
+    known = _shared_entities(rows, held)
+    if known > 0 and few:  # corrections, which cannot be put in without the other rows
+        return Arrival(name, rows, "cells", kept=held)
+    if not (shared > 0 or known > 0):
         apart = (first, last) != (start, end)  # as dates alone never are
         if history.clocks_change(name) or (apart and all(first >= b or last <= a for a, b in stretches)):
             return Arrival(name, rows, "more", rows, held)
-        if _lie_among(history, name, rows, troubled):
-            return Arrival(name, rows, "late", rows, held)
+        if (known == 0 or not few) and _completes(history, name, rows, alerted):
+            return Arrival(name, rows, "more", rows, held)
+    # Rows among those that are held are late ones. Where some of them came before, their hashes tell which.
+    among = min(last, end) - max(first, start) >= (last - first) / 2 and not known > 0
+    if among and (few or held.rows < STRAY * rows.rows) and not shared > 0:
+        return Arrival(name, rows, "late", rows, held)
+    hashed = held.profile.copies
+    strewn = rows.rows < STRAY * held.rows and rows.rows * (end - start) <= FEW * held.rows * (last - first)
+    if among and strewn and shared < 1 and hashed and hashed.largest == EVERY_HASH:
+        return Arrival(name, rows, "late", beyond((), hashed.hashes.tolist()).get(name), held)
 
     alike = shared > 0.5
     slack = 0 if alike else SLACK * (end - start)
@@ -142,7 +159,7 @@ def _arrival(history: History, name: str, rows: Summary, beyond: Beyond) -> Arri
     if spans_it and (troubled or not alike or rows.rows >= NEARLY_ALL * held.rows):
         grown = last > end + slack or first < start - slack or (alike and start == end and troubled)
         return Arrival(name, rows, "more" if grown else "cells" if alike else "other", rows)
-    if all(first < a or last > b for a, b in stretches) and (outside := beyond(stretches).get(name)):
+    if all(first < a or last > b for a, b in stretches) and (outside := beyond(stretches, ()).get(name)):
         return Arrival(name, rows, "more", outside, held)
     return Arrival(name, rows, "none" if shared == 1 else "cells" if alike else "other", kept=held)
 
@@ -173,25 +190,38 @@ def _shared(a: Summary, b: Summary) -> float:
     if not (a.profile.copies and b.profile.copies):
         return np.nan
     largest = min(a.profile.copies.largest, b.profile.copies.largest)
-    fewer, more = sorted(
-        (a.profile.copies.below(largest).hashes, b.profile.copies.below(largest).hashes), key=len
-    )
+    return _held_share(a.profile.copies.below(largest).hashes, b.profile.copies.below(largest).hashes)
+
+
+def _shared_entities(a: Summary, b: Summary) -> float:
+    """The share of the smaller one's entities that the other has. NaN where there is no census."""
+    if not (a.profile.census and b.profile.census):
+        return np.nan
+    largest = np.uint64(min(a.profile.census.largest, b.profile.census.largest))
+    return _held_share(*(own.hashes[own.hashes <= largest] for own in (a.profile.census, b.profile.census)))
+
+
+def _held_share(a: Array, b: Array) -> float:
+    fewer, more = sorted((a, b), key=len)
     return float(np.isin(fewer, more).mean()) if len(fewer) else np.nan
 
 
-def _lie_among(history: History, name: str, rows: Summary, troubled: bool) -> bool:
-    """Rows that the period does not have are further ones, and no new version of it."""
-    held, names = history.periods[name], list(history.periods)
+def _usual_rows(history: History, name: str) -> float:
+    names = list(history.periods)
+    week_before = names.index(name) - 7
+    return history.periods[names[week_before]].rows if week_before >= 0 else history.usual_rows
+
+
+def _completes(history: History, name: str, rows: Summary, alerted: Collection[str]) -> bool:
+    """Other rows of the same hours, such as another shop's, are a further piece and no new version."""
+    held = history.periods[name]
     (first, last), (start, end) = span(rows, history.by), span(held, history.by)
-    overlap, week_before = min(last, end) - max(first, start), names.index(name) - 7
-    if overlap < (last - first) / 2:
+    if abs(first - start) + abs(last - end) > SLACK * (end - start):
         return False
-    usual = history.periods[names[week_before]].rows if week_before >= 0 else history.usual_rows
-    if rows.rows < FEW * min(held.rows, usual) or held.rows < STRAY * rows.rows:
+    if not alerted and history.ledger.excluded.get(name, ()) is None:  # it was left unfinished
         return True
-    # Two exports of the same hours, such as two shops', come nearer to the usual count together.
-    same_hours = not abs(first - start) + abs(last - end) > SLACK * (end - start)
-    return same_hours and not troubled and (held.rows + rows.rows) * rows.rows < usual**2
+    mended = rows.rows == held.rows and not history.entity and {*alerted} - {*OWN_SUBJECTS}
+    return not mended and (held.rows + rows.rows) * rows.rows < _usual_rows(history, name) ** 2
 
 
 def _with_all_columns(rows: Summary, history: History) -> Summary:

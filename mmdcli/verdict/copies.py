@@ -76,7 +76,8 @@ def judge_copies(
         warnings.append(fact("overlap.sampled", rows=len(baseline.sample), of=baseline.rows))
     elif limit is not None and overlap.checked < min(FEW_CHECKED, current.rows):
         warnings.append(fact("overlap.rough", rows=overlap.checked))
-    if leaked and overlap.share - overlap.by_chance >= MISLEADING and overlap.share < 1 and limit is None:
+    misleads = leaked and overlap.share - overlap.by_chance >= MISLEADING and overlap.share < 1
+    if misleads and limit is None and not routine:  # a gate's p-value decides nothing
         warnings.append(fact("overlap.dependent", share=overlap.share))
     copies = Copies(
         0.0 if group else overlap.by_chance,

@@ -103,6 +103,31 @@ def test_a_window_of_the_last_24_hours_every_eight(local):
     holds(local, table)
 
 
+def test_a_window_of_the_last_8_hours_every_six(local, monkeypatch):
+    table = days(*range(DAYS + 2))
+    for hour in range(6, 49, 6):
+        now = (MONDAY + pd.Timedelta(days=DAYS, hours=hour, minutes=5)).tz_localize(ZONE)
+        monkeypatch.setattr(time, "time", now.timestamp)
+        assert not quiet(local, until(table, DAYS, hour).drop(until(table, DAYS, hour - 8).index))["warnings"]
+    holds(local, table)
+
+
+def test_late_rows_that_come_again_with_others_are_held_once(local):
+    late = (today := day(DAYS)).sample(8, random_state=0)
+    quiet(local, today.drop(late.index))
+    for number, rows in ((DAYS + 1, 3), (DAYS + 2, 8)):
+        quiet(local, pd.concat([late[:rows], day(number)]))
+    holds(local, days(*range(DAYS + 3)))
+
+
+def test_a_correction_in_part_of_a_day_is_said_to_be_left_out(local):
+    quiet(local, today := day(DAYS))
+    today.loc[len(today) - 5, "weight"] += 0.25
+    (warning,) = quiet(local, pd.concat([today[150:], day(DAYS + 1)]))["warnings"]
+    assert f"some rows of {TODAY} differ" in warning
+    holds(local, days(*range(DAYS + 2)))
+
+
 def test_a_corrected_cell_replaces_the_day(either):
     quiet(either, today := day(DAYS))
     either.wait(days=3)

@@ -85,6 +85,35 @@ def test_pieces_of_a_day_in_any_order_give_the_day(tmp_path, spans):
     assert_alike(mmdcli.load_refset(path).history, build(ROWS[HOURS < 120]).history)
 
 
+def panel(days):
+    rng, names = np.random.default_rng(0), [f"store {n}" for n in range(40)]
+    sales = (rng.lognormal(8, 0.6, 40) * rng.lognormal(0, 0.07, (days, 40))).round(2)
+    time = pd.date_range(MONDAY, periods=days).repeat(40)
+    return pd.DataFrame({"time": time, "store": names * days, "sales": sales.ravel()})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deliver", [by_update, by_test])
+@pytest.mark.parametrize("cuts", [[0.5], [0.75], [0.9], [0.25, 0.5, 0.75]])
+@pytest.mark.parametrize(
+    "rows", [panel(9), ROWS.assign(time=ROWS.time.dt.floor("D"))], ids=["panel", "events"]
+)
+def test_pieces_of_a_day_that_has_dates_alone_give_the_day(tmp_path, rows, cuts, deliver):
+    today = rows[rows.time == rows.time.max()]
+    build(rows[: -len(today)]).save(path := tmp_path / "shop.refset")
+    for piece in np.split(np.arange(len(today)), [round(cut * len(today)) for cut in cuts]):
+        deliver(path, today.iloc[piece])
+    assert counts(mmdcli.load_refset(path).history) == counts(build(rows).history)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deliver", [by_update, by_test])
+def test_corrected_entities_that_come_alone_are_not_counted_twice(tmp_path, deliver):
+    build(rows := panel(9)).save(path := tmp_path / "shop.refset")
+    deliver(path, rows[-2:].assign(sales=rows.sales[-2:] + 5))
+    assert counts(mmdcli.load_refset(path).history) == counts(build(rows).history)
+
+
 @pytest.mark.slow
 def test_a_large_day_has_the_same_readings_by_every_route(tmp_path):
     past, today = Shop(rows=2_000).days(range(4)), Shop(rows=100_000).day(4)

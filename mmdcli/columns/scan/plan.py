@@ -27,6 +27,7 @@ class By(NamedTuple):
     lenient: bool = False  # a time that cannot be read is no error: its row has no period
     zone: str | None = None  # in which periods are cut. None: each time's own clock
     without: Sequence[Span] = ()  # rows at these times have no period
+    held: Sequence[int] = ()  # nor have those with these hashes
 
 
 @record

@@ -13,7 +13,7 @@ from mmdcli.columns.scan import sample
 from mmdcli.columns.scan.parts import Block, Piece, read_again, read_spooled
 from mmdcli.columns.scan.plan import Plan
 from mmdcli.columns.scan.sample import Sample
-from mmdcli.columns.scan.watched import WatchedSample
+from mmdcli.columns.scan.watched import WatchedSample, whole_row_hashes
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact
 from mmdcli.metrics.table import Meter
@@ -24,7 +24,7 @@ from mmdcli.sources.cells.seen import Seen
 from mmdcli.sources.execution.runner import Job, Runner
 from mmdcli.sources.options import Sizes
 from mmdcli.sources.spool import Place, Spool
-from mmdcli.stats.frame import Array, Frame, Schema, rows_by_label
+from mmdcli.stats.frame import Array, Frame, Labels, Schema, rows_by_label
 from mmdcli.stats.summary import MAX_PERIODS, Profile, Summary
 
 T = TypeVar("T")
@@ -198,6 +198,9 @@ def _tally(plan: Plan, size: int, total_rows: int, spool: Spool | None, block: B
     written, keys, file = block.cells(), block.keys(), block.piece.file
     cells = plan.unmarked(written)
     frame, times = plan.frame_and_times(cells, block.index(), keys, block.piece.period)
+    if plan.by and plan.by.held and frame.periods:
+        held = np.isin(whole_row_hashes(plan, written, frame, {}), np.array(plan.by.held, np.uint64))
+        frame = replace(frame, periods=Labels(np.where(held, -1, frame.periods.codes), frame.periods.names))
     at_least = max(total_rows, block.start + len(block))
     periods = rows_by_label(frame.periods)
     _check_periods(len(periods))

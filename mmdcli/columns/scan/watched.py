@@ -81,12 +81,8 @@ class WatchedSample:
         )
         missing = {name: absent(column) for name, column in columns.items()}
         counted = [name for name, kind in plan.watched.items() if KINDS[kind].repeats]
-        hashed = [name for name in columns if name in counted or (plan.copies and name not in plan.converted)]
-        hashes = {name: np.where(missing[name], np.uint64(0), value_hashes(columns[name])) for name in hashed}
-        whole_rows = None
-        if plan.copies:  # a row is the same however its times are stored
-            timed = {n: time_hashes(columns[n]) for n in hashed if plan.watched[n] in ("time", "span")}
-            whole_rows = row_hashes(frame, frame.schema.names, hashes | timed)
+        hashes = {name: _cell_hashes(columns[name]) for name in counted}
+        whole_rows = whole_row_hashes(plan, read, frame, hashes) if plan.copies else None
         pile = None
         if plan.contents:
             held = _content_hashes(plan, at_precision(frame, plan.specs), columns, missing, hashes)
@@ -148,6 +144,28 @@ class WatchedSample:
     def frame(self) -> Frame:
         """Of a finished sample. The first rows are uniform, as are the first of each period."""
         return self.sample.frames[0]
+
+
+def whole_row_hashes(
+    plan: Plan, read: Mapping[str, Cells], frame: Frame, known: Mapping[str, Array]
+) -> Array:
+    """A row is the same however its times are stored. `known` are some columns' hashes."""
+
+    def hashes(name: str, kind: str) -> Array:
+        if kind in ("time", "span"):
+            return time_hashes(read[name])
+        return known[name] if name in known else _cell_hashes(read[name])
+
+    watched = {
+        name: hashes(name, kind)
+        for name, kind in plan.watched.items()
+        if KINDS[kind].repeats or name not in plan.converted
+    }
+    return row_hashes(frame, frame.schema.names, watched)
+
+
+def _cell_hashes(column: Cells) -> Array:
+    return np.where(absent(column), np.uint64(0), value_hashes(column))
 
 
 def _entities(columns: list[Cells]) -> pa.Array:

@@ -58,6 +58,8 @@ SENTENCES: dict[str, Words] = {
     "muted": _muted,
     "silenced": lambda fact: f"only what is {fact.figures['why']} has changed: {_listed(fact.columns)}",
     "alerted_before": lambda fact: f"this batch alerted when it was recorded, on {_listed(fact.columns)}",
+    "part_unrecorded": "some rows of {periods} differ from those held and were not recorded; to correct a "
+    "period, send all of it",
     "not_recorded": "the batch was not recorded in the baseline",
     "command.accept": _accept,
     "command.rename": _rename,

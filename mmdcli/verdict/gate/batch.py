@@ -136,8 +136,12 @@ def _straddled(arrived: Sequence[Arrival], run: Sequence[Arrival], history: Hist
     """The two periods of an export that is one long, as a local day is in a history cut at midnight UTC."""
     pair = [one for one in arrived if one.name >= history.calendar.following(run[-1].name, -1)]
     first, last = spanning([span(one.rows, history.by) for one in pair])
-    # With dates alone, two days are a whole day apart.
-    return pair if len(pair) == 2 and run[0] in pair and last - first < history.period_seconds(DAY) else []
+    share = (last - first) / history.period_seconds(DAY)  # with dates alone, two days are a whole day apart
+    if len(pair) != 2 or run[0] not in pair or not share < 1:
+        return []
+    # A short one is a window or an instalment if it overlaps what is held, or goes on from several others.
+    rolls = pair[0].taken is not pair[0].rows or len(history.sources.get(pair[0].name, ())) + 1 >= INSTALMENTS
+    return [] if share < 0.5 and rolls else pair
 
 
 def _as_judged(one: Arrival, near: Sequence[Arrival], history: History, log: Log) -> BatchPeriod:
