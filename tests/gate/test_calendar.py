@@ -105,7 +105,7 @@ def test_an_unknown_country_is_refused():
 @pytest.mark.slow
 def test_of_periods_too_old_to_weigh_only_holidays_get_every_reading(tmp_path):
     (tmp_path / "days.txt").write_text("2024-01-05")
-    history = build(Shop(rows=30).days(range(135)), holidays=tmp_path / "days.txt").history
+    history = build(Shop(rows=60).days(range(135)), holidays=tmp_path / "days.txt").history
     for kind, unread in {"mean": 0, "spread": 9}.items():
         own = history.ledger.readings.where(lambda m, kind=kind: (m.kind, m.columns) == (kind, ("price",)))
         assert pd.isna(own.value[:, 0]).sum() == unread
