@@ -108,11 +108,10 @@ def real(bench):
 
 def wide(bench):
     versions, _ = bench.costs([bench.pair(10_000, 2_000)], rounds=1 / 3)
-    yield line("10,000 + 10,000 × 2,000", "", "600 MB", versions, lambda ours: f"{ours.megabytes:,.0f} MB")
+    work = "10,000 + 10,000 × 2,000"
+    yield line(work, "", "600 MB", versions, lambda ours: f"{ours.megabytes:,.0f} MB")
     ((narrow,),), _ = bench.costs([bench.pair(10_000, 200)], rounds=1 / 3, before=False)
-    yield line(
-        "10,000 + 10,000 × 2,000", f"200 columns: {narrow}", "10× as long", versions[:1], as_long(narrow)
-    )
+    yield line(work, f"200 columns: {narrow}", "10× as long", versions[:1], as_long(narrow))
 
 
 def exact(bench):

@@ -17,7 +17,7 @@ BASELINE_ROWS, TIMES_THE_PERIOD = 1_000, 8  # more baseline rows than the larger
 MANY_PERIODS = 10  # from so many on, a look at several together settles most of them
 TOGETHER, TOGETHER_ROWS, POINTS = 25, 4_096, 512  # periods, and their rows, that share one fit
 SUSPECT = 0.02  # a period with a larger p-value among the others is cleared
-BEATEN = 3  # by so many splits, a period is far from its share of alpha
+BEATEN = 2  # by so many splits, a period is far from its share of alpha
 
 
 def examine_periods(problem: Problem, options: MethodOptions) -> Iterator[tuple[str, Evidence]]:
@@ -72,16 +72,16 @@ def _baseline_rows(period: Frame) -> int:
 
 
 def _examined(sample: Frame, period: Frame, periods: int, options: MethodOptions) -> Evidence:
-    """Five times the permutations at each step, while the period may still reach its share of alpha."""
+    """Three times the permutations at each step, while the period may still reach its share of alpha."""
     drawn = sample if sample.groups is not None else sample.take(slice(_baseline_rows(period)))
     baseline, current = (Dataset.held("period", side, options.seed) for side in (drawn, period))
     if periods < MANY_PERIODS:
         return one_of_many(Problem(baseline, current), periods, options)
     units = fused_units(Problem(baseline, current), options)
     level, permutations, enough = options.alpha / periods, FIRST_LOOK, enough_permutations(periods, options)
-    while 4 * permutations < enough:
+    while 2 * permutations < enough:
         evidence = fused_evidence(units, permutations)
         if evidence.p_value > 2 * level + BEATEN / (permutations + 1):
             return evidence
-        permutations = 5 * permutations + 4
+        permutations = 3 * permutations + 2
     return fused_evidence(units, enough)
