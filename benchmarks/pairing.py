@@ -3,7 +3,7 @@
 python -m benchmarks.pairing [--rows N] [--threads N] [CASE ...]
 
 "pairing" is the passes over both tables alone. "command" is the whole of `mmdcli test --key id
---same-within 0`, with the test of the distributions and the check that the key is unique.
+--same-within 0`, with the survey, the test of the samples and the check that the key is unique.
 """
 
 import argparse
