@@ -17,7 +17,7 @@ from mmdcli.options import Settings, resolve
 from mmdcli.refset.calendar import time_column
 from mmdcli.refset.history import History
 from mmdcli.refset.ledger import EveryRow
-from mmdcli.refset.narrowing import narrowed, without_filter
+from mmdcli.refset.narrowing import has_every_entity, narrowed, without_filter
 from mmdcli.refset.saved import Saved
 from mmdcli.sources.execution.runner import Runner
 from mmdcli.stats.frame import Schema
@@ -129,7 +129,8 @@ def filtered_alike(saved: Saved, settings: Settings) -> tuple[History, tuple[Fac
     with suppress(InputError):  # the filter's columns are not among the saved ones, or too few rows match
         row_filter = where.Filter.of(texts, history.schema.numeric + history.schema.categorical, "")
         assert row_filter is not None
-        return narrowed(history, lambda frame: held.matching_rows(frame, row_filter)), ()
+        notes = (fact("gate.no_roster"),) if history.entity and not has_every_entity(history) else ()
+        return narrowed(history, lambda frame: held.matching_rows(frame, row_filter)), notes
     return replace(history, ledger=without_filter(history.ledger, named)), (fact("gate.unnarrowed"),)
 
 

@@ -115,7 +115,8 @@ class Loader:
         candidates = self.choice.candidates
         if self.like:
             saved = self.like.profile.census
-            return saved if saved is not None and {*saved.entity} <= {*candidates} else None
+            held = {*self.sources[-1].columns}  # its keys are read even if they are not tested
+            return saved if saved is not None and {*saved.entity} <= held else None
         if not entity or (entity == ("none",) and "none" not in candidates):
             return None
         return Census(tuple(names.find("--entity", name, candidates, self.places[0]) for name in entity))

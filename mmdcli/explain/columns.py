@@ -1,5 +1,6 @@
 """What happened to one column that drifted, in its own units."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,6 +24,9 @@ def in_own_units(own: Sequence[Finding], views: list[View], both: tuple[Summary,
     claims = [] if "constant" in said else _claims(views, both, said, CLEAR)
     if views[0].missing[1] > views[0].missing[0] + EMPTIED:  # the other values are missing, not replaced
         claims = [claim for claim in claims if claim.topic != "constant"]
+    forecast = [one for one in alerts if one.kind.endswith(".band")]
+    if forecast and not all(_is_news(claim, forecast) for claim in claims):
+        claims = [claim for claim in claims if claim.topic in ("rounded", "constant")]
     if any(claim.topic == "rounded" for claim in claims):
         alerts += [one for one in own if one.drift and one.topic in OF_DIGITS]
     if not told:
@@ -30,7 +34,7 @@ def in_own_units(own: Sequence[Finding], views: list[View], both: tuple[Summary,
         claims = claims or _missing(views[0], both, FAINT) or _claims(views, both, said, FAINT)
         claims = claims or [fact("distribution", views[0].name, **likeliest(views, both))]
     note = Finding("", period=own[0].period, strength=0.0)
-    accounts = [retold(next((a for a in alerts if _agree(a, claim)), note), claim) for claim in claims]
+    accounts = [retold(alerts[0] if alerts else note, claim) for claim in claims]
     if "distribution" in said and not accounts:  # its other findings tell it, so the test vouches for those
         told = [
             one if one.excuse or one.rests_on else replace(one, drift=True, rule=alerts[0].rule)
@@ -58,15 +62,24 @@ def retold(finding: Finding, account: Fact) -> Finding:
     )
 
 
-def _agree(alert: Finding, claim: Fact) -> bool:
-    """A column with a trend may lie above its history and yet below its forecast."""
-    moves = [
-        one.observed - one.expected for one in (alert, retold(alert, claim)) if one.observed and one.expected
-    ]
-    return (
-        alert.measure not in ("size", "mean")
-        or claim.topic not in ("unit", "shift")
-        or min(moves, default=0) * max(moves, default=0) >= 0
+def _is_news(claim: Fact, alerts: Sequence[Finding]) -> bool:
+    """Claims are made against all of a gate's history, which a trend or a season leaves behind.
+
+    So a new level counts only if the level also left its forecast, and by about as much.
+    """
+    told = retold(alerts[0], claim)
+    if claim.topic not in ("unit", "shift") or told.observed is None or told.expected is None:
+        return True
+
+    def agrees(observed: float, expected: float, after: float, before: float) -> bool:
+        if claim.topic == "unit" and observed * expected > 0 and after * before > 0:
+            forecast, claimed = math.log(observed / expected), math.log(after / before)
+            return abs(forecast - claimed) < min(abs(claimed) / 2, math.log(2))
+        return (observed - expected) * (after - before) >= (after - before) ** 2 / 2
+
+    levels = (one for one in alerts if one.measure in ("size", "mean"))
+    return all(one.measure == "effect" for one in alerts) or any(
+        agrees(one.observed or 0, one.expected or 0, told.observed, told.expected) for one in levels
     )
 
 

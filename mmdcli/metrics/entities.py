@@ -1,128 +1,37 @@
-"""The metrics of a panel or a snapshot: who is there, what changed, and each entity's own numbers."""
+"""A panel's numbers: their totals, and their values for each entity and each value of a pair's keys."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property, reduce
-from itertools import chain, pairwise
+from functools import cached_property
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
 
-from mmdcli.findings import Condition, Finding, Segment
+from mmdcli.findings import Condition, Segment
 from mmdcli.metrics.base import Kind, Metric
 from mmdcli.metrics.panels import hashes_of
 from mmdcli.metrics.past import Past
 from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.metrics.roster import RECENT, WHOLE, Roster
 from mmdcli.records import record
-from mmdcli.stats.census import BETWEEN, Census
+from mmdcli.stats.census import BETWEEN
 from mmdcli.stats.frame import Array
 from mmdcli.stats.summary import Summary
 from mmdcli.stats.watch import EVERY_HASH
 
-RECENT = 7  # periods. An entity is gone if all of them had it, and new if none did
 LONG_HISTORY = 400  # periods, beyond which fewer entities are followed
-NAMED = 5  # entities in a finding
-TURNOVER = 1.5  # times the usual, which each period since the last that taught may have added
-SAME = 1e-6  # numbers that differ by less, as a share, may only have been stored differently
-WHOLE = 1e12  # the count of a reading of every row, which sampling does not move
-ROSTER = Kind("share", 0.004, side=1, topic="roster", tails=16, relative=True, any_hour=True)
-
-
-class Roster(Metric):
-    """Shares of the entities. A census is no sample, so only their history says how far these may move."""
-
-    name, two_sample = "roster", False
-    kinds: ClassVar = {
-        "gone": ROSTER,
-        "joined": ROSTER,
-        "twice": ROSTER._replace(relative=False),
-        "changed": Kind("share", 0.1, topic="changed", relative=True, any_hour=True),
-        "updated": Kind("share", 0.03, side=-1, topic="stale", relative=True, any_hour=True),
-    }
-
-    def read(self, table: Summary, past: Past) -> Readings:
-        if not (now := table.profile.census):
-            return Readings.beside([])
-        recent = _recent(now, past)
-        shares = {kind: len(odd) / max(1, among) for kind, (odd, among) in _roll_call(now, recent).items()}
-        if recent and (gap := now.position - recent[-1].position) > 1.5:
-            usual = np.median([_turnover(a, b) for a, b in pairwise(recent)] or [0])
-            for kind in ("gone", "joined"):
-                shares[kind] = max(shares[kind] / gap, shares[kind] - (gap - 1) * TURNOVER * usual)
-        if len(recent) == 1:  # those that it happened to lack would look new
-            del shares["joined"]
-        measures = [Measure(kind, now.entity) for kind in shares]
-        roster = Readings.of(measures, np.arcsin(np.sqrt(list(shares.values()))), 0, WHOLE)
-        return Readings.beside([roster, _changes(now, recent[-1])]) if recent and gap <= 1.5 else roster
-
-    def describe(self, measure: Measure, table: Summary, past: Summary) -> Finding | None:
-        if not (now := table.profile.census) or measure.kind in ("changed", "updated"):
-            return None
-        assert isinstance(past, Past)
-        odd, among = _roll_call(now, _recent(now, past))[measure.kind]
-        shown = odd.names[np.argsort(-odd.sizes, kind="stable")[:NAMED]]
-        figures = {"count": len(odd), "among": among, "sampled": odd.largest < EVERY_HASH}
-        return Finding("roster", now.entity, figures, {"entities": [name.split(BETWEEN) for name in shown]})
-
-
-def _recent(now: Census, past: Past) -> list[Census]:
-    return [own for own in past.censuses if own.position < now.position][-RECENT:]
-
-
-def _roll_call(now: Census, recent: Sequence[Census]) -> dict[str, tuple[Census, int]]:
-    """For each measure of the roster, its entities and how many were looked at."""
-    largest = min(own.largest for own in (now, *recent))
-
-    def among(census: Census, looked_at: Array, odd: Array) -> tuple[Census, int]:
-        looked_at = looked_at & np.r_[True, census.hashes[1:] != census.hashes[:-1]]
-        found = census.take(looked_at & odd)
-        return replace(found, largest=largest), int(looked_at.sum())
-
-    def watched(census: Census, largest: int) -> Array:
-        return (census.hashes <= np.uint64(largest)) | np.isin(census.hashes, now.followed)
-
-    found = {"twice": among(now, watched(now, now.largest), np.r_[now.hashes[1:] == now.hashes[:-1], False])}
-    if recent:
-        last, hashes = recent[-1], [own.hashes for own in recent]
-        regular = np.isin(last.hashes, reduce(np.intersect1d, hashes))
-        found["gone"] = among(last, watched(last, largest), regular & ~np.isin(last.hashes, now.hashes))
-        found["joined"] = among(
-            now, now.hashes <= np.uint64(largest), ~np.isin(now.hashes, np.hstack(hashes))
-        )
-    return found
-
-
-def _turnover(before: Census, after: Census) -> float:
-    ours, theirs = (
-        own.hashes[own.hashes <= np.uint64(min(before.largest, after.largest))] for own in (before, after)
-    )
-    return max(len(np.setdiff1d(ours, theirs)), len(np.setdiff1d(theirs, ours))) / max(1, len(ours))
-
-
-def _changes(now: Census, last: Census) -> Readings:
-    """The share of entities whose value is not that of the period before: in each column, and in any."""
-    both = np.intersect1d(now.hashes, last.hashes)
-    both = both[both <= np.uint64(min(now.largest, last.largest))]
-    differ = {
-        Measure("changed", (name,)): ~np.isclose(
-            now.values_of(name, both), last.values_of(name, both), SAME, 0, equal_nan=True
-        )
-        for name in now.values
-        if name in last.values
-    }
-    if differ and len(differ) == len(now.values):
-        differ[Measure("updated")] = np.any(list(differ.values()), axis=0)
-    return Readings.shares(differ, [flags.sum() for flags in differ.values()], len(both))
+OWN = Kind("asinh", 0.02, 1.0, topic="entity", tails=40)
 
 
 @record
 class EntityValues(Metric):
-    """Each number's total, and its value for each entity that is followed."""
+    """The name of a measure's kind ends in its unit, which `scales.py` chooses."""
 
     name, two_sample = "entities", False
     kinds: ClassVar = {
         "total": Kind("asinh", 0.08, topic="total", tails=16),
-        "own": Kind("asinh", 0.02, 1.0, topic="entity", tails=40),
+        "own": OWN,
+        "subtotal": OWN._replace(floor=0.08),
     }
 
     measures: tuple[Measure, ...] = ()
@@ -130,57 +39,60 @@ class EntityValues(Metric):
     @staticmethod
     def following(held: Sequence[Measure], periods: Sequence[Summary]) -> "EntityValues":
         """Those that are `held` stay while they come. The largest and a sample fill the room."""
-        held = [measure for measure in held if is_own(measure) or is_total(measure)]
+        held = [measure for measure in held if is_followed(measure) or is_total(measure)]
         recent = [own for period in periods if (own := period.profile.census)][-RECENT:]
         if not (taken := [own for own in recent if own.totals]):
             return EntityValues((), tuple(held))
-        latest, before = max(reversed(taken), key=lambda own: len(own.totals)), followed_names(held)
-        room = max(1, int(latest.room * min(1, LONG_HISTORY / len(periods))))
-        largest = latest.names[np.argsort(-latest.sizes, kind="stable")[: room // 2]]
-        coming = {name for own in recent for name in own.names}
-        names = chain(filter(coming.__contains__, before), largest, latest.names, before)
-        segments = [_segment(latest.entity, name) for name in list(dict.fromkeys(names))[:room]]
-        kinds = {(measure.columns[0], is_own(measure)): measure.kind for measure in held}
-        measures = []
-        for column in latest.totals:
-            unit = _unit(np.hstack([own.values[column] for own in taken if column in own.totals]))
-            total = kinds.get((column, False), f"total:{_rounded(unit * periods[-1].rows):g}")
-            each = kinds.get((column, True), f"own:{unit:g}")
-            measures += [Measure(total, (column,)), *(Measure(each, (column,), one) for one in segments)]
+        latest, part = max(reversed(taken), key=lambda own: len(own.totals)), LONG_HISTORY / len(periods)
+        kinds = {(m.columns[0], _keys(m)): m.kind for m in held}
+        measures = [Measure(kinds.get((column, ()), "total:1"), (column,)) for column in latest.totals]
+        for census in (latest, *latest.subtotals):
+            keys, room = census.entity, census.room if census is latest else latest.room_by_key
+            room, before = max(1, int(room * min(1, part))), [_name(m) for m in held if _keys(m) == keys]
+            largest = census.names[np.argsort(-census.sizes, kind="stable")[: room // 2]]
+            coming = {name for own in recent if (same := own.by(keys)) for name in same.names}
+            names = chain(filter(coming.__contains__, before), largest, census.names, before)
+            segments = [_segment(keys, name) for name in list(dict.fromkeys(names))[:room]]
+            for column in latest.totals:
+                kind = kinds.get((column, keys), "own:1" if census is latest else "subtotal:1")
+                measures += (Measure(kind, (column,), one) for one in segments)
         return EntityValues((), tuple(measures))
 
     @cached_property
-    def _columns(self) -> dict[str, tuple[list[Measure], Array, Array]]:
-        """Each column's measures, its total first; their units; and the hashes of their entities."""
-        groups: dict[str, list[Measure]] = {}
-        for measure in sorted(self.measures, key=is_own):
-            groups.setdefault(measure.columns[0], []).append(measure)
-        return {
-            column: (own, np.array([unit_of(m.kind) for m in own]), hashes_of([_name(m) for m in own]))
-            for column, own in groups.items()
-        }
+    def _groups(self) -> list[tuple[list[Measure], Array, Array]]:
+        """The measures of one column and keys, their units, and the hashes of their entities."""
+        groups = [[measure] for measure in self.measures if is_total(measure)]
+        groups += ([self.measures[i] for i in own] for own in peers_of(self.measures).values())
+        return [
+            (own, np.array([unit_of(m.kind) for m in own]), hashes_of([_name(m) for m in own]))
+            for own in groups
+        ]
 
     def read(self, table: Summary, past: Past) -> Readings:
         parts, now = [], table.profile.census
-        for column, (measures, units, hashes) in self._columns.items():
-            if now and column in now.totals:
-                values = np.where(
-                    list(map(is_own, measures)), now.values_of(column, hashes), now.totals[column]
-                )
+        for measures, units, hashes in self._groups:
+            (column,), keys = measures[0].columns, _keys(measures[0])
+            if now and (census := now.by(keys or now.entity)) and column in census.totals:
+                values = census.values_of(column, hashes) if keys else now.totals[column]
                 parts.append(Readings.of(measures, np.arcsinh(values / units), 0, WHOLE))
         return Readings.beside(parts)
 
-    def describe(self, measure: Measure, table: Summary, past: Summary) -> Finding | None:
-        """A total rests on the roster if the entities that are there on both sides hardly moved it."""
-        assert isinstance(past, Past)
-        now, column = table.profile.census, measure.columns[0]
-        recent = [own for own in _recent(now, past) if column in own.totals] if now else []
-        if not (now and recent and is_total(measure)):
-            return None
-        last = recent[-1]
-        within = np.nansum(now.values_of(column, now.hashes) - last.values_of(column, now.hashes))
-        stayed = abs(within) < abs(np.nansum(now.values[column]) - np.nansum(last.values[column])) / 2
-        return Finding("total", measure.columns, {"stayed": bool(stayed)})
+
+def peers_of(measures: Sequence[Measure]) -> dict[tuple[str, ...], list[int]]:
+    """The places of those that follow one column by the same keys."""
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for i, measure in enumerate(measures):
+        if is_followed(measure):
+            groups.setdefault(measure.involved, []).append(i)
+    return groups
+
+
+def is_followed(measure: Measure) -> bool:
+    return measure.kind.startswith(("own:", "subtotal:")) and not measure.family
+
+
+def is_of_census(measure: Measure) -> bool:
+    return not measure.family and measure.kind.partition(":")[0] in (*Roster.kinds, *EntityValues.kinds)
 
 
 def is_own(measure: Measure) -> bool:
@@ -189,6 +101,10 @@ def is_own(measure: Measure) -> bool:
 
 def is_total(measure: Measure) -> bool:
     return measure.kind.startswith("total:") and not measure.family
+
+
+def is_summed(measure: Measure) -> bool:
+    return measure.kind.startswith(("total:", "subtotal:")) and not measure.family
 
 
 def unit_of(kind: str) -> float:
@@ -213,7 +129,7 @@ def worth_keeping(readings: Readings, periods: Sequence[Summary]) -> Readings:
     followed = {measure.segment for measure in EntityValues.following(readings.measures, periods).measures}
 
     def stays(measure: Measure) -> bool:
-        if is_own(measure):
+        if is_followed(measure):
             return measure.segment in followed
         if entity.isdisjoint(measure.involved) or measure.kind in Roster.kinds:
             return True
@@ -225,18 +141,8 @@ def worth_keeping(readings: Readings, periods: Sequence[Summary]) -> Readings:
     return readings.where(stays)
 
 
-def _unit(values: Array) -> float:
-    """Far below the usual size. Where numbers have both signs, ratios mean nothing, so it is far above."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    if not len(sizes):
-        return 1.0
-    if (values < 0).any() and (values > 0).any():
-        return _rounded(3 * np.quantile(sizes, 0.75))
-    return max(_rounded(np.quantile(sizes, 0.1) / 10), 3.0 * bool((sizes == np.floor(sizes)).all()))
-
-
-def _rounded(unit: float) -> float:
-    return float(10 ** np.clip(np.round(np.log10(unit)), -100, 100))
+def _keys(measure: Measure) -> tuple[str, ...]:
+    return measure.involved[1:]
 
 
 def _segment(entity: tuple[str, ...], name: str) -> Segment:

@@ -24,6 +24,11 @@ TIME_WORDS = {
     *("hour", "hr", "minute", "min", "second", "sec", "time", "slot", "period"),
     *("day", "weekday", "dow", "date", "week", "month", "quarter", "year"),
 }
+QUALIFIERS = {  # words that follow what a column's name is about
+    *("id", "no", "nr", "num", "number", "code", "key", "name", "label", "index", "idx", "bucket", "bin"),
+    *("utc", "gmt", "local", "start", "end", "beginning", "ending"),
+}
+STEADY_ROWS = 0.25  # of the root of the rows. A count of events moves by more than that root
 
 
 def find_entity(periods: Sequence[Summary]) -> tuple[str, ...]:
@@ -57,6 +62,8 @@ def hashes_of(names: Sequence[str]) -> Array:
 
 def census_of(asked: Census, names: Any, frame: Frame) -> Census:
     """`names` is an Arrow array with each row's entity. Where that is empty the row has none."""
+    import pyarrow.compute as pc
+
     from mmdcli.sources.cells import arrow, hashes
 
     schema, named = frame.schema, np.flatnonzero(np.diff(arrow.text_bytes(names)[0]))
@@ -65,13 +72,24 @@ def census_of(asked: Census, names: Any, frame: Frame) -> Census:
         totals = {name: float(own.sum(where=np.isfinite(own))) for name, own in values.items()}
     for name, labels in zip(schema.categorical, frame.labels, strict=True):
         if name not in asked.entity:
-            if "checksums" not in labels.derived:
-                labels.derived["checksums"] = np.append(checksums(labels.names), np.nan)
-            values[name] = labels.derived["checksums"][labels.codes]
+            if "census" not in labels.derived:
+                labels.derived["census"] = np.append(checksums(labels.names), np.nan)
+            values[name] = labels.derived["census"][labels.codes]
     # Row numbers stand for the names until it is known which few are kept.
     every = replace(asked, hashes=hashes.text_hashes(names), names=np.arange(len(frame)))
-    kept = replace(every, values=values, totals=totals).without(asked.entity).take(named).bounded()
-    return replace(kept, names=np.array(arrow.take(names, kept.names).to_pylist(), object))
+    every = replace(every, values=values, totals=totals).without(asked.entity).take(named)
+
+    def with_names(census: Census, names: Any) -> Census:
+        return replace(census, names=np.array(arrow.take(names, census.names).to_pylist(), object))
+
+    subtotals = []
+    for i, key in enumerate(asked.entity if asked.entity[1:] and every.totals and len(named) else ()):
+        part = pc.list_element(pc.split_pattern(names, BETWEEN), i)
+        own = replace(every, entity=(key,), hashes=hashes.text_hashes(part)[named])
+        subtotals.append(with_names(own.summed(), part))
+    kept = with_names(every.bounded(), names)
+    blanks = {name: ~np.isfinite(own) for name, own in kept.values.items()}
+    return replace(kept, blanks=blanks, subtotals=tuple(subtotals))
 
 
 def sampled_census(entity: tuple[str, ...], period: Summary) -> Census:
@@ -96,7 +114,8 @@ def _possible_keys(rows: Frame) -> Iterator[tuple[str, Array]]:
     for name in (*rows.schema.categorical, *rows.schema.numeric):
         key = _key(rows, name)
         words = "".join(c if c.isalpha() else " " for c in name.lower()).split()
-        timely = any(word.removesuffix("s") in TIME_WORDS for word in words)
+        about = [word for word in words if word not in QUALIFIERS][-1:]  # a day centre is no day
+        timely = any(word.removesuffix("s") in TIME_WORDS for word in about)
         if not timely and np.mean(key == np.floor(key)) >= 0.99 and key.min() != key.max():
             yield name, key
 
@@ -141,10 +160,11 @@ def _recurs(periods: Sequence[Summary], entity: tuple[str, ...]) -> bool:
     numbers = _as_numbers(rows, entity[0]) if len(entity) == 1 else None
     if numbers is None or (numbers > np.repeat(sizes, drawn)).any():
         return True
-    # 1 to n is an export's row number, unless n holds or grows and each number keeps values of its own.
+    # 1 to n is an export's row number, unless n is steady or grows and each number keeps values of its own.
     others = (name for name in rows.schema.numeric + rows.schema.categorical if name not in entity)
     persists = any(_persists(_key(rows, name), before, after) for name in others)
-    return persists and bool(np.mean(np.diff(sizes) < 0) <= 0.2)
+    steady = np.abs(np.diff(sizes)).mean() < STEADY_ROWS * np.sqrt(sizes.mean())
+    return persists and bool(steady or np.mean(np.diff(sizes) < 0) <= 0.2)
 
 
 def _as_numbers(rows: Frame, name: str) -> Array | None:

@@ -9,7 +9,7 @@ from mmdcli.metrics.amounts import Amounts
 from mmdcli.metrics.base import Kind, Metric
 from mmdcli.metrics.constants import Constants
 from mmdcli.metrics.effects import Effects
-from mmdcli.metrics.entities import EntityValues, Roster, unit_of
+from mmdcli.metrics.entities import EntityValues, unit_of
 from mmdcli.metrics.export import Export
 from mmdcli.metrics.extremes import Extremes
 from mmdcli.metrics.invariants import Invariants
@@ -21,6 +21,7 @@ from mmdcli.metrics.past import Past
 from mmdcli.metrics.readings import Differences, Measure, Readings
 from mmdcli.metrics.relations import Dependence
 from mmdcli.metrics.repeats import Repeats
+from mmdcli.metrics.roster import Roster
 from mmdcli.metrics.shape import Shape
 from mmdcli.metrics.tallies import TallyMetric
 from mmdcli.metrics.topics import Topics

@@ -9,10 +9,11 @@ import numpy as np
 from mmdcli.metrics.panels import find_entity, sampled_census
 from mmdcli.refset.calendar import Calendar
 from mmdcli.stats.census import Census
+from mmdcli.stats.frame import Array
 from mmdcli.stats.state import State
 from mmdcli.stats.summary import Summary
 
-WITH_VALUES, WITH_ROSTER = 3, 10  # the newest periods, which the next is held against
+WITH_VALUES, WITH_ROSTER = 3, 17  # the newest periods, which the next is held against
 OLDER_ENTITIES = 32_768  # in all other periods together. They serve after a long run of alerts
 
 
@@ -38,7 +39,7 @@ def thinned_census(census: Census | None, age: int, periods: int) -> Census | No
     """`age` counts the periods after its own."""
     if not census or age < WITH_VALUES:
         return census
-    census = census.without(census.values)
+    census = replace(census, values={}, totals={}, subtotals=())
     if age < WITH_ROSTER:
         return census
     largest = census.limit(max(32, OLDER_ENTITIES // periods))
@@ -57,6 +58,10 @@ def censuses_state(censuses: Sequence[Census | None]) -> State | None:
         "names": np.hstack([own.names for own in taken])[first].tolist(),
         "rows": rows.astype(np.int32),
         "ends": np.cumsum([len(own or ()) for own in censuses]),
+        "subtotals": [
+            censuses_state([own.subtotals[i] if own and own.subtotals else None for own in censuses])
+            for i in range(max(len(own.subtotals) for own in taken))
+        ],
         "parts": [
             None
             if own is None
@@ -66,16 +71,26 @@ def censuses_state(censuses: Sequence[Census | None]) -> State | None:
                 "totals": dict(own.totals),
                 "columns": list(own.values),
                 "values": np.array(list(own.values.values())) if own.values else [],
+                "blanks": {name: _packed(flags) for name, flags in own.blanks.items()},
             }
             for own in censuses
         ],
     }
 
 
+def _packed(flags: Array) -> str:
+    return np.packbits(flags).tobytes().rstrip(b"\0").hex()
+
+
+def _unpacked(digits: str, rows: int) -> Array:
+    return np.unpackbits(np.frombuffer(bytes.fromhex(digits) + b"\0", np.uint8), count=rows).astype(bool)
+
+
 def restored_censuses(state: State | None, periods: int) -> list[Census | None]:
     if state is None:
         return [None] * periods
     names, spans = np.array(state["names"], object), pairwise([0, *state["ends"].tolist()])
+    by_key = [restored_censuses(own, periods) for own in state.get("subtotals", ())]
     return [
         own
         and Census(
@@ -84,7 +99,9 @@ def restored_censuses(state: State | None, periods: int) -> list[Census | None]:
             names=names[rows],
             values=dict(zip(own["columns"], own["values"], strict=True)),
             totals=own["totals"],
+            blanks={name: _unpacked(digits, len(rows)) for name, digits in own.get("blanks", {}).items()},
+            subtotals=tuple(filter(None, (key[t] for key in by_key))),
             largest=own["largest"],
         )
-        for own, span in zip(state["parts"], spans, strict=True)
+        for t, (own, span) in enumerate(zip(state["parts"], spans, strict=True))
     ]

@@ -8,8 +8,9 @@ import numpy as np
 
 from mmdcli.errors import InputError
 from mmdcli.facts import Fact, fact
-from mmdcli.metrics.entities import Roster, followed_names
+from mmdcli.metrics.entities import followed_names
 from mmdcli.metrics.panels import hashes_of
+from mmdcli.metrics.roster import Roster
 from mmdcli.records import record
 from mmdcli.refset.calendar import Calendar
 from mmdcli.refset.censuses import with_censuses

@@ -6,10 +6,12 @@ from dataclasses import field, replace
 import numpy as np
 
 from mmdcli.findings import own_subject
-from mmdcli.metrics.entities import EntityValues, Roster, is_own, worth_keeping
+from mmdcli.metrics.entities import EntityValues, is_followed, worth_keeping
 from mmdcli.metrics.features import FeatureMeans
 from mmdcli.metrics.past import SAMPLE_ROWS, Past, Precedent
 from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.metrics.roster import Roster
+from mmdcli.metrics.scales import rescaled
 from mmdcli.metrics.table import Meter, every_metric, kind_of, rests_on
 from mmdcli.records import record
 from mmdcli.refset.calendar import Calendar, covering, span
@@ -55,7 +57,7 @@ class Ledger:
     def meter(self, rows: Frame, scale: float | None = None, periods: Sequence[Summary] = ()) -> Meter:
         """It goes on with this ledger's measures. The families need every column of their fit."""
         held = self.readings.measures
-        own = Meter.of(rows, [measure for measure in held if not is_own(measure)], scale)
+        own = Meter.of(rows, [measure for measure in held if not is_followed(measure)], scale)
         own = Meter((*own.metrics, Roster(()), EntityValues.following(held, periods)))
         fits = self.features is not None and self.features.features.schema == rows.schema
         return Meter((*own.metrics, self.features)) if self.features and fits else own
@@ -174,7 +176,7 @@ def measured(
         if ledger.teaches(name):
             precedent.add(period, ledger.excluded.get(name) or ())
             taught.append(t)
-    return replace(
+    ledger = replace(
         ledger,
         periods=tuple(periods),
         readings=worth_keeping(Readings.stack(readings), list(periods.values())),
@@ -182,6 +184,9 @@ def measured(
         excluded={name: mark for name, mark in ledger.excluded.items() if name in periods},
         accepted={name: mark for name, mark in ledger.accepted.items() if name in periods},
     )
+    if not any(map(is_followed, ledger.readings.measures)):
+        return ledger
+    return replace(ledger, readings=rescaled(ledger.readings, ~ledger.marked(ledger.excluded)))
 
 
 def _own(measure: Measure) -> str | None:

@@ -28,6 +28,8 @@ class Census:
     names: Array = field(default_factory=lambda: np.zeros(0, object))
     values: Mapping[str, Array] = field(default_factory=dict)  # by column; a label is its checksum
     totals: Mapping[str, float] = field(default_factory=dict)  # of each numeric column, over every row
+    blanks: Mapping[str, Array] = field(default_factory=dict)  # where values are not finite; kept for longer
+    subtotals: tuple["Census", ...] = ()  # for each column of a pair: its values, with their rows' sums
     largest: int = EVERY_HASH  # every entity with a hash up to this is here
     position: float = np.nan  # of its period, once that is known
 
@@ -40,13 +42,39 @@ class Census:
         return max(1, FOLLOWED_CELLS // max(1, len(self.totals)))
 
     @property
+    def room_by_key(self) -> int:
+        """How many values of each column of a pair can be followed."""
+        return max(1, self.room // 4)
+
+    @property
+    def once(self) -> Array:
+        hashes, rows = np.unique(self.hashes, return_counts=True)
+        return hashes[rows == 1]
+
+    def among(self, hashes: Array) -> Array:
+        return np.isin(self.hashes, hashes)
+
+    def by(self, keys: tuple[str, ...]) -> "Census | None":
+        return next((own for own in (self, *self.subtotals) if own.entity == keys), None)
+
+    @property
     def sizes(self) -> Array:
         numbers = (np.nan_to_num(np.abs(self.values[name]), posinf=0) for name in sorted(self.totals))
         return sum(map(np.arcsinh, numbers), np.zeros(len(self)))
 
     def take(self, rows: Array) -> "Census":
-        values = {name: column[rows] for name, column in self.values.items()}
-        return replace(self, hashes=self.hashes[rows], names=self.names[rows], values=values)
+        values, blanks = ({name: own[rows] for name, own in by.items()} for by in (self.values, self.blanks))
+        return replace(self, hashes=self.hashes[rows], names=self.names[rows], values=values, blanks=blanks)
+
+    def summed(self) -> "Census":
+        """One row for each name. The smallest hashes are kept, which no split of the rows alters."""
+        hashes, first, rows = np.unique(self.hashes, return_index=True, return_inverse=True)
+        sums = {
+            name: np.bincount(rows, np.where(np.isfinite(self.values[name]), self.values[name], 0))
+            for name in self.totals
+        }
+        every = Census(self.entity, hashes=hashes, names=self.names[first], values=sums, totals=self.totals)
+        return every.take(np.arange(min(len(hashes), self.room_by_key)))
 
     def bounded(self) -> "Census":
         """The same whatever the order of its rows, and whether or not parts of them were bounded before."""
@@ -67,33 +95,41 @@ class Census:
     def merge(self, other: "Census") -> "Census":
         if not (self and other):
             return self or other
+        subtotals = (a._beside(b).summed() for a, b in zip(self.subtotals, other.subtotals, strict=False))
+        return replace(self._beside(other), subtotals=tuple(subtotals)).bounded()
+
+    def _beside(self, other: "Census") -> "Census":
+        def joined(ours: Mapping[str, Array], theirs: Mapping[str, Array]) -> dict[str, Array]:
+            return {name: np.r_[own, theirs[name]] for name, own in ours.items() if name in theirs}
+
         return Census(
             self.entity,
             np.union1d(self.followed, other.followed),
             np.r_[self.hashes, other.hashes],
             np.r_[self.names, other.names],
-            {
-                name: np.r_[own, other.values[name]]
-                for name, own in self.values.items()
-                if name in other.values
-            },
+            joined(self.values, other.values),
             {name: own + other.totals[name] for name, own in self.totals.items() if name in other.totals},
-            min(self.largest, other.largest),
-        ).bounded()
+            joined(self.blanks, other.blanks),
+            largest=min(self.largest, other.largest),
+        )
 
     def without(self, columns: Collection[str]) -> "Census":
-        return replace(
-            self,
-            values={name: own for name, own in self.values.items() if name not in columns},
-            totals={name: own for name, own in self.totals.items() if name not in columns},
+        return self._with_columns(
+            {name: name for name in (*self.values, *self.blanks) if name not in columns}
         )
 
     def renamed(self, names: Mapping[str, str]) -> "Census":
+        every = (*self.entity, *self.values, *self.blanks)
+        return self._with_columns({name: names.get(name, name) for name in every})
+
+    def _with_columns(self, names: Mapping[str, str]) -> "Census":
         return replace(
             self,
             entity=tuple(names.get(name, name) for name in self.entity),
-            values={names.get(name, name): own for name, own in self.values.items()},
-            totals={names.get(name, name): own for name, own in self.totals.items()},
+            values={names[name]: own for name, own in self.values.items() if name in names},
+            totals={names[name]: own for name, own in self.totals.items() if name in names},
+            blanks={names[name]: own for name, own in self.blanks.items() if name in names},
+            subtotals=tuple(own._with_columns(names) for own in self.subtotals),
         )
 
     def values_of(self, column: str, hashes: Array) -> Array:

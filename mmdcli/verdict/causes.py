@@ -24,7 +24,7 @@ PLAINEST_FIRST = (
         "item_values",
     ),
     *("roster", "constant", "entity"),
-    *("traded", "segment", "relation", "mix", "null_rate", "infinities", "zero_vectors", "unit"),
+    *("traded", "segment", "relation", "mix", "null_rate", "infinities", "emptied", "zero_vectors", "unit"),
     *("rounded", "norm", "cluster"),
     *("new_labels", "lost_labels", "range", "ties", "strays", "forms", "spike", "shift", "pile", "digits"),
     *("total", "size", "mean", "zero", "negative", "spread", "share", "shape", "tail", "parted", UNLISTED),

@@ -97,6 +97,8 @@ def _tickets(day):
         (shops, ("store",)),
         (lambda day: shops(day).assign(store=np.arange(STORES) + 1), ("store",)),
         (lambda day: shops(day).assign(store=np.arange(STORES) * 37 + 1_001), ("store",)),
+        (lambda day: shops(day).rename(columns={"store": "day_centre"}), ("day_centre",)),
+        (lambda day: shops(day).assign(store=np.arange(STORES) + 1).head(STORES - day % 2), ("store",)),
         (_pairs, ("store", "product")),
         (_tickets, ("ticket_id",)),
         (lambda day: _tickets(day).assign(ticket_id=np.arange(STORES)), ("ticket_id",)),
@@ -107,6 +109,7 @@ def _tickets(day):
         (lambda day: _events(day, order_id=np.arange), ()),
         (lambda day: _events(day, line=np.arange).head(80).drop(columns="minutes_in"), ()),
         (lambda day: _events(day, hour=np.arange).head(24), ()),
+        (lambda day: _events(day, hour_of_day_utc=np.arange).head(24), ()),
     ],
 )
 def test_the_entity_is_found_in_panels_and_not_in_events(export, entity):
@@ -133,6 +136,8 @@ def test_the_flag_overrides_and_is_checked():
         (lambda t: t.drop(t["sales"].nlargest(12).index), "store: 12 of 40 entities are gone"),
         (lambda t: pd.concat([t, t.loc[[7]]]), "store: 1 of 40 entities is there more than once (zq07x)"),
         (lambda t: pd.concat([t, t.loc[[7]].assign(store="new")]), "store: 1 of 41 entities is new (new)"),
+        (lambda t: changed(t, sales=np.nan), "sales: 1 of 40 entities is blank or infinite (zq07x)"),
+        (lambda t: changed(t, sales=np.inf), "sales: 1 of 40 entities is blank or infinite (zq07x)"),
         (lambda t: t.assign(store=np.roll(t["store"], 1)), "entities left their own range"),
         (lambda t: t.assign(sales=0.75 * t["sales"]), "sales"),
     ],
@@ -243,7 +248,7 @@ def test_a_quiet_day_does_not_excuse_an_entity_that_is_as_busy_as_on_other_days(
 @pytest.mark.slow
 def test_hidden_rows_hide_every_entity(tmp_path):
     baseline().save(path := tmp_path / "gate.refset")
-    batch = changed(shops(35), sales=987_654).drop(3)
+    batch = changed(changed(shops(35), sales=987_654), 5, visits=np.nan).drop(3)
     batch = pd.concat([batch, batch.loc[[9]], batch.loc[[8]].assign(store="zq99x")])
     assert "zq07x" in json.dumps(judged(batch, path).to_dict())
     result = judged(batch, path, update=True, hide_rows=True)
@@ -299,3 +304,140 @@ def test_a_census_is_the_same_however_its_rows_are_split(seed, blocks):
     assert merged.values["x"].tolist() == whole.values["x"].tolist()
     assert merged.totals["x"] == pytest.approx(frame.numbers.sum())
     assert {*names[:5], names[frame.numbers.argmax()]} <= {*merged.names}
+
+
+def _stations(day, offset=0):
+    rng = np.random.default_rng(day)
+    low = offset + 9 - 0.2 * day + np.linspace(-3, 3, 20) + rng.normal(0, 1.2) + rng.normal(0, 0.6, 20)
+    return pd.DataFrame({"time": DAYS[day], "station": NAMES[:20], "low": low.round(1)})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("offset", [0, 273])
+def test_a_number_may_drift_across_zero(offset, tmp_path):
+    built(_stations(day, offset) for day in range(21)).save(path := tmp_path / "gate.refset")
+    assert [causes(judged(_stations(day, offset), path, update=True)) for day in range(21, 50)] == [[]] * 29
+    batch = _stations(50, offset)
+    assert causes(judged(changed(batch, low=batch["low"][7] + 15), path))[0].startswith("zq07x: low")
+
+
+def _six_days(day):
+    return shops(day).iloc[10 * (DAYS[day].weekday() == 6) :]
+
+
+def _patchy(day):
+    return shops(day)[np.random.default_rng([day, 1]).random(STORES) > 0.015]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("export", "lost"), [(_six_days, 1), (_six_days, 6), (_patchy, 6)])
+def test_an_entity_is_due_if_the_last_like_period_had_it(export, lost, tmp_path):
+    baseline(export).save(path := tmp_path / "gate.refset")
+    (cause,) = causes(judged(shops(35).iloc[lost:], path))
+    assert " gone (zq0" in cause
+    assert [causes(judged(export(day), path, update=True)) for day in range(35, 43)] == [[]] * 8
+
+
+@pytest.mark.slow
+def test_too_few_rows_name_the_absent():
+    def shifts(day):
+        return shops(day).sample(32, random_state=day)
+
+    result = judged(shifts(35).head(24), built(map(shifts, range(35)), entity="store"))
+    assert result.drift
+    assert any(" are gone (zq" in one.message for one in result.findings)
+
+
+@pytest.mark.slow
+def test_a_lost_value_alerts_for_as_long_as_it_lasts_and_one_that_never_came_does_not(tmp_path):
+    def export(day):
+        return shops(day).assign(sales=lambda table: table.sales.mask(table.index < 5))
+
+    built(map(export, range(35))).save(path := tmp_path / "gate.refset")
+    for day in range(35, 40):
+        (cause,) = causes(judged(changed(export(day), sales=np.nan), path, update=True))
+        assert cause.startswith("sales: 1 of 35 entities is blank or infinite (zq07x)")
+    assert not judged(export(40), path).drift
+
+
+def _regions(day):
+    return shops(day).assign(region=[*"nesw"] * 10)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [{"columns": "sales"}, {"where": "region = 'w'"}])
+def test_entities_are_judged_in_some_columns_or_rows(options):
+    saved = baseline(_regions)
+    assert not judged(_regions(35), saved, **options).drift
+    assert causes(judged(changed(_regions(35), sales=0), saved, **options))[0].startswith("zq07x: sales 0")
+    assert "is gone (zq07x)" in causes(judged(_regions(35).drop(7), saved, **options))[0]
+
+
+@pytest.mark.slow
+def test_a_filter_says_what_it_cannot_judge():
+    def export(day):
+        return shops(day, np.arange(8_000) * 7 + 99).assign(region=[*"nesw"] * 2_000)
+
+    saved, batch = built(map(export, range(14))), export(14)
+    assert not judged(batch, saved, where="region = 'w'").drift
+    largest = batch.query("region == 'w'")["sales"].idxmax()
+    result = judged(changed(batch, largest, sales=0), saved, where="region = 'w'")
+    assert causes(result)[0].startswith(f"store {batch['store'][largest]}: sales 0")
+    assert "the roster and the totals were not judged" in json.dumps(result.to_dict())
+
+
+def _shelves(day):
+    usual = np.random.default_rng(3).lognormal(1, 1.2, 200)
+    rng, rows = np.random.default_rng(day), np.arange(200)
+    keys = {"shop": NAMES[rows // 25], "sku": [f"sku{i % 25}" for i in rows]}
+    return pd.DataFrame({"time": DAYS[day], **keys, "units": rng.poisson(usual * rng.gamma(10, 0.1, 200))})
+
+
+@pytest.mark.slow
+def test_each_key_of_a_pair_has_its_totals(tmp_path):
+    baseline(_shelves).save(path := tmp_path / "gate.refset")
+    assert [causes(judged(_shelves(day), path, update=True)) for day in range(35, 40)] == [[]] * 5
+    batch = _shelves(40)
+    for shop in NAMES[:8]:
+        shut = batch.assign(units=batch["units"].mask(batch["shop"] == shop, 0))
+        assert causes(judged(shut, path))[0].startswith(f"{shop}: units total 0, expected")
+    assert "zq0" not in json.dumps(judged(shut, path, hide_rows=True).to_dict())
+    assert causes(judged(changed(batch, units=5_000), path))[0].startswith("zq00x / sku7: units 5,000")
+    assert len(causes(judged(batch.iloc[20:], path))) == 1
+
+
+@pytest.mark.slow
+def test_subtotals_are_bounded_and_the_same_however_the_rows_are_split():
+    rng = np.random.default_rng(0)
+    names = np.array([f"a{i % 3_000}{censuses.BETWEEN}b{i // 3_000}" for i in range(9_000)])
+    frame, asked = Frame.of({"x": rng.lognormal(size=9_000)}), Census(("a", "b"))
+    whole, *parts = (
+        census_of(asked, pa.array(names[rows].tolist(), pa.string()), frame.take(rows))
+        for rows in (np.arange(9_000), *np.array_split(rng.permutation(9_000), 5))
+    )
+    assert [len(own) for own in whole.subtotals] == [whole.room_by_key, 3]
+    for ours, theirs in zip(whole.subtotals, reduce(Census.merge, parts).subtotals, strict=True):
+        assert ours.names.tolist() == theirs.names.tolist()
+        assert ours.values["x"] == pytest.approx(theirs.values["x"])
+
+
+@pytest.mark.slow
+def test_a_panel_that_is_sent_doubled_has_one_cause():
+    (cause,) = causes(judged(pd.concat([_regions(35)] * 2), baseline(_regions)))
+    assert "40 of 40 entities are there more than once" in cause
+
+
+@pytest.mark.slow
+def test_a_muted_roster_excuses_the_totals_only_as_far_as_it_moves_them(tmp_path):
+    mmdcli.mute_refset(baseline(), "store").save(path := tmp_path / "gate.refset")
+    assert [causes(judged(shops(day).head(28), path, update=True)) for day in range(35, 41)] == [[]] * 6
+    assert "sales" in causes(judged(shops(41).head(28).assign(sales=lambda t: t.sales // 2), path))[0]
+
+
+@pytest.mark.slow
+def test_a_trend_is_not_told_as_the_change():
+    def growing(day):
+        return shops(day).assign(sales=lambda table: table.sales * 1.07**day / 7)
+
+    saved, batch = built(map(growing, range(35))), growing(35)
+    assert "whole numbers" in causes(judged(batch.assign(sales=batch["sales"].round()), saved))[0]

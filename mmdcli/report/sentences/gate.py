@@ -45,11 +45,14 @@ MEASURES = {
     "zero_alone": ("zero alone", "{first} is zero but {second} is not in {} of rows"),
     "above": ("out of order", "{first} is above {second} in {} of rows"),
     "gone": ("entities that are gone", "{} of entities are gone"),
+    "absent": ("entities that were due", "{} of the entities that were due are gone"),
+    "emptied": ("entities that lost their value", "{} of entities have lost their value"),
     "joined": ("new entities", "{} of entities are new"),
     "twice": ("repeated entities", "{} of entities are there more than once"),
     "changed": ("entities whose value changed", "changed for {} of entities"),
     "updated": ("entities that changed", "{} of entities changed since the period before"),
     "total": ("total", "total {}"),
+    "subtotal": ("total", "total {}"),
     "own": ("value", "{}"),
     "wide": ("all columns together", "the columns together moved {} of rows"),
     "topic": ("one cluster of vectors", "{} of rows entered or left one cluster"),
@@ -194,6 +197,8 @@ SENTENCES: dict[str, Words] = {
     "gate.within": "every measure is within its expected range",
     "gate.learning": "too early to judge",
     "gate.blind": _blind,
+    "gate.no_roster": "the baseline cannot tell which of its entities the filter picks, so the roster and "
+    "the totals were not judged; build a baseline with the same --where",
     "gate.unnarrowed": "the baseline's rows cannot be filtered like the batch, so the row count and the "
     "filter's columns were not judged; build a baseline with the same --where",
 }

@@ -59,7 +59,7 @@ def _chart(made: Forecast, measure: Measure, finding: Finding) -> Draft[Band]:
         title=replace(finding, kind="band.title"),
         columns=measure.columns,
         measure=measure.kind,
-        share=kind.scale == "share" or measure.kind in ("starts", "ends"),
+        share=kind.scale == "share" or measure.kind in ("starts", "ends", "absent"),
         **({} if in_cells else shown),
     )
 

@@ -1,7 +1,7 @@
 """Readings that lie outside their band, as findings."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +21,7 @@ def band_findings(
     bands: PeriodBands,
     described: Mapping[Measure, Finding | None] | None = None,
     several: bool = False,
+    stayed: Collection[Measure] = (),
 ) -> list[Finding]:
     """Those that rest on more rows come first. `several`: the batch has other periods too."""
     measures = [one.measure for one in readings]
@@ -60,7 +61,7 @@ def band_findings(
     ]
     capped = {one.columns for one in findings if one.measure == "pile:end"}
     findings = [one for one in findings if not (one.measure == "pile" and one.columns in capped)]
-    return by_entities(findings, described or {})
+    return by_entities(findings, stayed)
 
 
 def _finding(
@@ -98,7 +99,7 @@ def _topic(reading: Reading, located: bool) -> tuple[str, str]:
     measure, topic = reading.measure, kind_of(reading.measure).topic
     if measure.family:
         return measure.family, measure.family
-    if topic in ("roster", "entity", "total", "changed"):
+    if topic in ("roster", "emptied", "entity", "total", "changed"):
         return topic, "columns"
     if measure.columns[1:]:
         return "pair", "pairs"
@@ -114,6 +115,8 @@ def _effect(reading: Reading, bands: PeriodBands, found: Finding) -> float | Non
     measure, scale = reading.measure, kind_of(reading.measure).scale
     if scale == "effect" or not measure.columns:
         return reading.observed if scale == "effect" else None
+    if measure.kind == "absent":
+        return abs(reading.observed - reading.expected)
     if scale in ("relation", "plain"):
         return abs(reading.observed - reading.expected) / 2
     if scale == "share" and (measure.kind == "share" or measure.columns[1:] or not found.segment):

@@ -7,10 +7,11 @@ from itertools import compress
 import numpy as np
 
 from mmdcli.findings import Finding
-from mmdcli.metrics.entities import is_total
+from mmdcli.metrics.entities import is_summed
 from mmdcli.metrics.export import ENDS, ROWS, STARTS
 from mmdcli.metrics.past import SAMPLE_ROWS, Past
-from mmdcli.metrics.readings import Readings
+from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.metrics.roster import LACKING
 from mmdcli.metrics.table import Meter
 from mmdcli.records import record
 from mmdcli.refset.calendar import covering, span
@@ -33,6 +34,7 @@ from mmdcli.verdict.gate.replay import (
     tracked_history,
 )
 from mmdcli.verdict.gate.series import contrasts
+from mmdcli.verdict.gate.totals import like_for_like
 
 STRADDLING = 1.25  # widens the bands for an export that has a few hours of another day
 TWIN_ROWS = 20  # fewer rows may match a past period's by chance
@@ -44,6 +46,7 @@ class JudgedPeriod:
     label: str | None  # its name or, where several have none that the calendar knows, its number
     bands: PeriodBands
     twin: str | None  # a past period that has the very same values
+    stayed: frozenset[Measure]  # totals that would be in range with the usual entities
 
 
 @record
@@ -73,7 +76,7 @@ def forecast(
     parts, schema = periods or [BatchPeriod(None, batch)], batch.schema
     names, first = list(history.periods), parts[0].name
     before = sum(name < first for name in names) if first else len(names)
-    everything = tracked_history(history, schema)
+    everything = tracked_history(history, schema, batch.profile.census is not None)
     tracked = everything.take(slice(before)) if before >= MIN_PERIODS else everything
     calendar, holidays, last = history.calendar, history.ledger.holidays, tracked.moments[-1]
     moments = [
@@ -99,7 +102,7 @@ def forecast(
     kept = np.any(
         [_worth_a_forecast(tracked, s, m[0], budget) for s, m in zip(series, moments, strict=True)], axis=0
     )
-    tracked, budget = tracked.only(kept), budget.only(kept)
+    every_measure, tracked, budget = tracked, tracked.only(kept), budget.only(kept)
     past, recent = replay(tracked, budget, early_incidents(tracked)), lately(tracked)
     judge = ForecastJudge(tracked.readings.measures, budget)
     judged: list[JudgedPeriod] = []
@@ -109,7 +112,8 @@ def forecast(
         widening = PARTIAL if period.partial else STRADDLING if period.straddles else 1.0
         label = period.name or (f"period {len(judged) + 1}" if parts[1:] else None)
         bands = judge(own.only(kept), value, expectations, recent, widening)
-        judged.append(JudgedPeriod(period, label, bands, twin))
+        stayed = like_for_like(every_measure, own, possible[0], bands)
+        judged.append(JudgedPeriod(period, label, bands, twin, stayed))
     return Forecast(tuple(judged), tuple(timing), earlier, meter, tracked, past)
 
 
@@ -122,7 +126,7 @@ def _readings(
         history.calendar.bounds(period.name or ""),
     )
     return meter.read(covering(period.summary, times, bounds), earlier, sums).where(
-        lambda m: m not in unknown and not (period.partial and (m.kind == "gone" or is_total(m)))
+        lambda m: m not in unknown and not (period.partial and (m.kind in LACKING or is_summed(m)))
     )
 
 

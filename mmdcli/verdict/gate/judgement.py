@@ -52,11 +52,15 @@ def effects_and_limits(bands: PeriodBands, schema: Schema) -> tuple[Array, Array
 def _findings(judged: JudgedPeriod, made: Forecast) -> list[Finding]:
     period, bands = judged.period, judged.bands
     readings = [*bands.alerts, *(replace(one, strength=NOTEWORTHY) for one in bands.firsts)]
+    rows, absent = bands.of(Measure("rows")), bands.readings.where(lambda m: m.kind == "absent").measures
+    if rows and rows.strength > 1 and rows.observed < rows.expected:  # a note then says who is missing
+        quiet = (one for one in map(bands.of, absent) if one and one.observed and one.strength <= 1)
+        readings += (replace(one, strength=NOTEWORTHY) for one in quiet)
     described = {
         one.measure: made.meter.describe(one.measure, period.summary, made.earlier)
         for one in [one for one in readings if kind_of(one.measure).topic][:MOST_DESCRIBED]
     }
-    findings = band_findings(readings, bands, described, several=len(made.periods) > 1)
+    findings = band_findings(readings, bands, described, len(made.periods) > 1, judged.stayed)
     if period.name is None:  # a batch that does not say may hold several periods
         many = [
             one for one in findings if one.subjects == (ROWS,) and (one.observed or 0) > (one.expected or 0)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmdcli.metrics.entities import is_own
+from mmdcli.metrics.entities import peers_of
 from mmdcli.metrics.readings import Readings
 from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.outliers import RECURRING
@@ -23,10 +23,7 @@ def apart_from_common(series: Readings, history: Readings | None) -> Readings:
 
     In the history itself, which is `None`, each gets as its spread the furthest that its peers usually move.
     """
-    value, spread, columns = series.value.copy(), series.spread.copy(), dict[tuple[str, ...], list[int]]()
-    for i, measure in enumerate(series.measures):
-        if is_own(measure):
-            columns.setdefault(measure.columns, []).append(i)
+    value, spread, columns = series.value.copy(), series.spread.copy(), peers_of(series.measures)
     past = (history or series).aligned(series.measures).value
     for own in columns.values():
         levels = _quantile(past[:, own], 0.5)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from mmdcli.metrics.entities import is_of_census
 from mmdcli.metrics.readings import Readings
 from mmdcli.metrics.table import rests_on
 from mmdcli.records import record
@@ -57,13 +58,14 @@ class Replay:
     steps: Array  # true where one began
 
 
-def tracked_history(history: History, schema: Schema) -> TrackedHistory:
-    """With the measures that a table of these columns has."""
+def tracked_history(history: History, schema: Schema, census: bool = True) -> TrackedHistory:
+    """With the measures that a table of these columns has. Its `census` needs no key among them."""
     ledger, calendar, names = history.ledger, history.calendar, list(history.periods)
     absent = set(history.schema.names) - set(schema.names)
     kept = forecastable(ledger.readings)
     if absent:
-        kept &= [not rests_on(m, absent) for m in ledger.readings.measures]
+        values = absent.difference(history.entity) if census else absent
+        kept &= [not rests_on(m, values if is_of_census(m) else absent) for m in ledger.readings.measures]
     readings, moments = (
         ledger.readings.only(kept),
         [moment_of(calendar, name, t, ledger.holidays) for t, name in enumerate(names)],

@@ -1,9 +1,12 @@
 """From the readings that are kept to the series that are forecast."""
 
+from collections import Counter
+
 import numpy as np
 
-from mmdcli.metrics.entities import RECENT, is_own
+from mmdcli.metrics.entities import is_followed, is_own
 from mmdcli.metrics.readings import Measure, Readings
+from mmdcli.metrics.roster import RECENT
 from mmdcli.metrics.table import kind_of
 from mmdcli.stats.frame import Array
 from mmdcli.verdict.gate.peers import apart_from_common
@@ -54,12 +57,19 @@ def forecastable(readings: Readings) -> Array:
     """False for the measures of period markers, and those that are read only now and then, or no longer."""
     markers, read = period_markers(readings), np.isfinite(readings.value)
     regular = read.sum(axis=0) >= np.maximum(REGULAR * (len(read) - read.argmax(axis=0)), 1)
-    long_unread = np.array([is_own(m) for m in readings.measures], bool) & ~read[-RECENT:].any(axis=0)
-    return (regular & ~long_unread) & [
+    long_unread = np.array([is_followed(m) for m in readings.measures], bool) & ~read[-RECENT:].any(axis=0)
+    return (regular & ~long_unread & ~_mere_signs(readings)) & [
         markers.isdisjoint(m.involved)
         or bool(kind_of(m).topic not in ("", "pile", "traded") and not m.segment)
         for m in readings.measures
     ]
+
+
+def _mere_signs(readings: Readings) -> Array:
+    """The negative share of a number that crosses zero says nothing more if every entity is followed."""
+    followed = Counter(m.columns for m in readings.measures if is_own(m))
+    room = np.array([followed[m.columns] * (m == Measure("negative", m.columns)) for m in readings.measures])
+    return ((readings.value > 0).sum(axis=0) > 1) & (room >= readings.count.max(axis=0).clip(1))
 
 
 def is_contrast(measure: Measure) -> bool:
