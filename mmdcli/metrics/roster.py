@@ -59,7 +59,8 @@ class Roster(Metric):
         absent = shares.pop("absent", np.nan)
         measures = {Measure(kind, now.entity): share for kind, share in shares.items()}
         for column, (odd, among) in _emptied(now, earlier).items():
-            measures[Measure("emptied", (column,))] = odd.sum() / among
+            stray = odd.any() and _has_had_gaps(column, now, earlier)  # then one more is no news
+            measures[Measure("emptied", (column,))] = (odd.sum() - stray) / among
         parts = [
             Readings.of(measures, np.arcsin(np.sqrt(list(measures.values()))), 0, WHOLE),
             Readings.of([Measure("absent", now.entity)], absent, absent, WHOLE),
@@ -132,6 +133,12 @@ def _emptied(now: Census, earlier: Sequence[Census]) -> dict[str, tuple[Array, i
         if (always := had & ~lacked).any():
             found[column] = always & blank, int(always.sum())
     return found
+
+
+def _has_had_gaps(column: str, now: Census, earlier: Sequence[Census]) -> bool:
+    """Some entity that has a value in this column once lacked it."""
+    lacked = [own.hashes[own.blanks[column]] for own in earlier if column in own.blanks]
+    return bool((now.among(np.hstack(lacked)) & ~now.blanks[column]).any())
 
 
 def _turnover(before: Census, after: Census) -> float:

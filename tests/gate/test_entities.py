@@ -360,6 +360,13 @@ def test_a_lost_value_alerts_for_as_long_as_it_lasts_and_one_that_never_came_doe
     assert not judged(export(40), path).drift
 
 
+@pytest.mark.slow
+def test_one_blank_passes_where_values_have_come_and_gone():
+    saved = built(changed(shops(day), 3, sales=np.nan) if day < 9 else shops(day) for day in range(35))
+    assert not judged(one := changed(shops(35), sales=np.nan), saved).drift
+    assert "2 of 40 entities are blank" in causes(judged(changed(one, 8, sales=np.nan), saved))[0]
+
+
 def _regions(day):
     return shops(day).assign(region=[*"nesw"] * 10)
 

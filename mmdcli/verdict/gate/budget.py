@@ -15,6 +15,7 @@ from mmdcli.verdict.gate.noise import Scatter
 
 BUDGET = 0.01  # of the periods, at a sensitivity of 1
 ROW_COUNT = 0.2  # of the budget: one measure, but the one that sees the commonest faults
+SHARED = {"absent": "gone", "emptied": "missing"}
 
 
 def false_alerts(sensitivity: float) -> float:
@@ -63,5 +64,6 @@ class Budget:
 
 
 def _group(measure: Measure) -> str:
-    """The watched columns' many kinds of gap count as one."""
-    return "gap" if kind_of(measure).scale == "gap" else measure.kind.partition(":")[0]
+    """The watched columns' many kinds of gap count as one, and so do two ways to see the same loss."""
+    kind = measure.kind.partition(":")[0]
+    return "gap" if kind_of(measure).scale == "gap" else SHARED.get(kind, kind)
