@@ -37,14 +37,15 @@ def rescaled(readings: Readings, learnt: Array) -> Readings:
             continue
         whole = np.allclose(sizes, sizes.round(), 1e-12, 0)
         # Far below the usual size, but small counts are no ratios.
-        small = max(_rounded(10 ** np.round(np.log10(np.quantile(sizes, 0.1)) - 1)), 3.0 * whole)
+        small = max(_decade(np.quantile(sizes, 0.1) / 10), 3.0 * whole)
         linear = _by_differences(past, small, CLOSER_COUNTS if whole else CLOSER)
         unit = _rounded(3 * np.quantile(sizes, 0.75)) if linear else small
         move(own, unit)
         if is_own(measures[own[0]]) and (total := totals.get(measures[own[0]].columns)) is not None:
             # Only some entities may be followed, and numbers of both signs may cancel.
             size = max(np.nanmedian(np.nansum(np.abs(past), axis=1)), _usual_size(values([total])))
-            move([total], _rounded(size if linear else size * unit / sizes.mean()))
+            size = size or sizes.mean()
+            move([total], _rounded(size) if linear else _decade(size * unit / sizes.mean()))
     return replace(readings, measures=tuple(measures), value=value)
 
 
@@ -65,6 +66,10 @@ def _by_differences(past: Array, unit: float, closer: float) -> bool:
 def _usual_size(values: Array) -> float:
     known = np.abs(values[np.isfinite(values)])[-FITTED:]
     return float(np.median(known)) if len(known) else 0.0
+
+
+def _decade(unit: float) -> float:
+    return _rounded(10 ** np.round(np.log10(unit)))
 
 
 def _rounded(unit: float) -> float:
