@@ -75,7 +75,7 @@ class Loader:
         self.surveys: list[Survey] = []
         self.suspects: list[str] = []  # numbers that begin like ids or times
         self.group = self.choice.group  # or the id of the clusters that are found
-        self.entity, self.census = options.entity, self._asked_census(options.entity)
+        self.entity, self.census = options.entity, self._asked_census(options.entity, options.exclude)
         self.by = self.choice.by and self.choice.by._replace(zone=options.timezone)
         if options.timezone:
             zone_named(options.timezone)  # an unknown one is refused before the rows are read
@@ -110,12 +110,13 @@ class Loader:
         clashes = {n: decide.sides(n, tallies) for n, spec in specs.items() if spec.role == "mismatch"}
         return self._inputs(specs, mismatches.find(self.choice, specs, clashes, self.like, self.places))
 
-    def _asked_census(self, entity: Sequence[str]) -> Census | None:
+    def _asked_census(self, entity: Sequence[str], exclude: Sequence[str]) -> Census | None:
         """That of the saved baseline, or of --entity."""
         candidates = self.choice.candidates
         if self.like:
             saved = self.like.profile.census
-            held = {*self.sources[-1].columns}  # its keys are read even if they are not tested
+            held = {*self.sources[-1].columns}  # its keys are read even if --columns leaves them out
+            held -= {*names.select("--exclude", exclude, list(held), strict=False)}
             return saved if saved is not None and {*saved.entity} <= held else None
         if not entity or (entity == ("none",) and "none" not in candidates):
             return None

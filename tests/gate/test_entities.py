@@ -378,6 +378,7 @@ def test_entities_are_judged_in_some_columns_or_rows(options):
     assert not judged(_regions(35), saved, **options).drift
     assert causes(judged(changed(_regions(35), sales=0), saved, **options))[0].startswith("zq07x: sales 0")
     assert "is gone (zq07x)" in causes(judged(_regions(35).drop(7), saved, **options))[0]
+    assert not judged(_regions(35).drop(7), saved, exclude="store").drift
 
 
 @pytest.mark.slow
