@@ -3,6 +3,7 @@
 A reading is the arcsinh of the value in some unit: a logarithm well above the unit, and linear below it.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -69,7 +70,7 @@ def _usual_size(values: Array) -> float:
 
 
 def _decade(unit: float) -> float:
-    return _rounded(10 ** np.round(np.log10(unit)))
+    return _rounded(10.0 ** round(math.log10(np.clip(unit, 1e-100, 1e100))))
 
 
 def _rounded(unit: float) -> float:
