@@ -8,13 +8,15 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import pyarrow.parquet as pq
 
-from benchmarks.measure import MMDCLI, command_costs, hardware, print_table
+from benchmarks.measure import DATA, MMDCLI, command_costs, hardware, print_table
 from benchmarks.workloads import daily_pair
 
 COLUMNS, YEAR = 50, 365
+SAMPLES = DATA.parents[1] / "sample_data"
 
 
 def measure(versions, days, rows, folder):
@@ -33,6 +35,20 @@ def measure(versions, days, rows, folder):
         yield days, name, f"{built.seconds:.1f} s", f"{update:.1f} s", f"{saved.stat().st_size / 1e6:.1f} MB"
 
 
+def sample_night(program, folder):
+    """The README's nightly line, and its plain test of two months."""
+    saved, copy = folder / "flights.refset", folder / "flights-copy.refset"
+    history = [SAMPLES / "flights_history.parquet", "--by", "time_hour:day", "--keep", 56]
+    command_costs([*program, "refset", "build", *history, "-o", saved], rounds=1)
+    night = [*program, "test", copy, SAMPLES / "flights_today.csv", "--update"]
+    plain = [*program, "test", SAMPLES / "flights_january.parquet", SAMPLES / "flights_july.csv"]
+    rounds = []
+    for _ in range(5):
+        shutil.copy(saved, copy)
+        rounds.append([cost.seconds for cost in command_costs(night, plain, rounds=1, cpu=True)])
+    return [f"{median(seconds):.1f} s" for seconds in zip(*rounds, strict=True)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--before", help="a folder that holds an older `mmdcli` package")
@@ -46,6 +62,11 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for days in options.days for row in measure(versions, days, options.rows, Path(folder)))
         print_table(("days", "version", "build", "a night's update", "file"), rows)
+        header = "version", "the sample's nightly update", "the plain test of the sample months"
+        print_table(
+            header,
+            [(name, *sample_night(versions[name], Path(tempfile.mkdtemp(dir=folder)))) for name in versions],
+        )
 
 
 if __name__ == "__main__":
