@@ -53,7 +53,8 @@ def cluster():
 
 def test_threads_and_workers_give_the_same_result(exports, expected, cluster):
     assert mmdcli.compare(*exports, scheduler=cluster.scheduler_address, threads=1).to_dict() == expected
-    rounded = expected | {"mmd2": pytest.approx(expected["mmd2"], rel=1e-4)}  # BLAS splits its sums by thread
+    # BLAS splits its sums by thread.
+    rounded = expected | {key: pytest.approx(expected[key], rel=1e-4) for key in ("mmd2", "mmd2_stderr")}
     assert mmdcli.compare(*exports, threads=3).to_dict() == rounded
 
 
