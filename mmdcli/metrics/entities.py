@@ -14,12 +14,13 @@ from mmdcli.metrics.past import Past
 from mmdcli.metrics.readings import Measure, Readings
 from mmdcli.metrics.roster import RECENT, WHOLE, Roster
 from mmdcli.records import record
-from mmdcli.stats.census import BETWEEN
+from mmdcli.stats.census import BETWEEN, MEMBERS
 from mmdcli.stats.frame import Array
 from mmdcli.stats.summary import Summary
 from mmdcli.stats.watch import EVERY_HASH
 
 LONG_HISTORY = 400  # periods, beyond which fewer entities are followed
+FEWEST_MEMBERS = 5  # of a subtotal. A smaller one jumps when an entity is away, which the roster judges
 OWN = Kind("asinh", 0.02, 1.0, topic="entity", tails=40)
 
 
@@ -46,7 +47,8 @@ class EntityValues(Metric):
         latest, part = max(reversed(taken), key=lambda own: len(own.totals)), LONG_HISTORY / len(periods)
         kinds = {(m.columns[0], _keys(m)): m.kind for m in held}
         measures = [Measure(kinds.get((column, ()), "total:1"), (column,)) for column in latest.totals]
-        for census in (latest, *latest.subtotals):
+        subtotals = (own.take(own.values[MEMBERS] >= FEWEST_MEMBERS) for own in latest.subtotals)
+        for census in (latest, *subtotals):
             keys, room = census.entity, census.room if census is latest else latest.room_by_key
             room, before = max(1, int(room * min(1, part))), [_name(m) for m in held if _keys(m) == keys]
             largest = census.names[np.argsort(-census.sizes, kind="stable")[: room // 2]]

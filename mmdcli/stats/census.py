@@ -10,6 +10,7 @@ from mmdcli.stats.frame import Array
 from mmdcli.stats.watch import EVERY_HASH
 
 BETWEEN = "\x1f"  # the parts of a name that two columns give
+MEMBERS = BETWEEN  # the column of a subtotal that counts its rows
 FOLLOWED_CELLS = 2_048  # entities times numeric columns, whose every value the gate keeps
 HASHED_CELLS, HASHED = 65_536, (1_024, 4_096)  # entities times columns; and the fewest and most entities
 
@@ -73,6 +74,7 @@ class Census:
             name: np.bincount(rows, np.where(np.isfinite(self.values[name]), self.values[name], 0))
             for name in self.totals
         }
+        sums[MEMBERS] = np.bincount(rows, self.values.get(MEMBERS))
         every = Census(self.entity, hashes=hashes, names=self.names[first], values=sums, totals=self.totals)
         return every.take(np.arange(min(len(hashes), self.room_by_key)))
 
@@ -129,7 +131,7 @@ class Census:
             values={names[name]: own for name, own in self.values.items() if name in names},
             totals={names[name]: own for name, own in self.totals.items() if name in names},
             blanks={names[name]: own for name, own in self.blanks.items() if name in names},
-            subtotals=tuple(own._with_columns(names) for own in self.subtotals),
+            subtotals=tuple(own._with_columns({**names, MEMBERS: MEMBERS}) for own in self.subtotals),
         )
 
     def values_of(self, column: str, hashes: Array) -> Array:

@@ -449,3 +449,17 @@ def test_a_trend_is_not_told_as_the_change():
 
     saved, batch = built(map(growing, range(35))), growing(35)
     assert "whole numbers" in causes(judged(batch.assign(sales=batch["sales"].round()), saved))[0]
+
+
+@pytest.mark.slow
+def test_a_key_of_two_rows_may_lack_one_where_entities_come_and_go():
+    def shelves(day, kiosk_rows=2):
+        table, rng = _shelves(day), np.random.default_rng(day + 1_000)
+        table = table.assign(units=rng.poisson(1_000, 200)).drop(rng.choice(200, 4, replace=False))
+        kiosk = pd.DataFrame({"time": DAYS[day], "shop": "kiosk", "sku": ["sku0", "sku1"], "units": 1_000})
+        return pd.concat([table, kiosk[:kiosk_rows]], ignore_index=True)
+
+    saved, batch = built(map(shelves, range(35))), shelves(35)
+    assert causes(judged(shelves(35, kiosk_rows=1), saved)) == []
+    shut = batch.assign(units=batch["units"].mask(batch["shop"] == "kiosk", 0))
+    assert "(kiosk / sku0, kiosk / sku1)" in causes(judged(shut, saved))[0]
