@@ -4,7 +4,7 @@ Run: python -m benchmarks.columns [--rows 1000] [--splits 40] [--only flights ..
 
 Each trial draws two samples from one table, both in the file's order. A column gets each fault of its type
 in turn. A fault counts as found if the result is drift and marks that column, or has a finding on it that
-counts as drift. `--gate` judges untouched later periods, and reports the alerts of watched columns alone.
+counts as drift.
 """
 
 import argparse
@@ -12,23 +12,11 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from mmdcli.verdict.watch.judge import watch_findings
 
 import mmdcli
 from benchmarks.measure import DATA, print_table
-from mmdcli.columns.load import load
-from mmdcli.refset.periods import thinned
-from mmdcli.report.sentences import sentences
-from mmdcli.sources.execution.runner import ThreadRunner
-from mmdcli.sources.options import ReadOptions
-from mmdcli.stats.watch import pooled_watches
 
-PERIODS = {
-    "flights": ("time_hour:day", 56),
-    "weather": ("time_hour:week", 12),
-    "retail": ("InvoiceDate:day", 56),
-    "bikes": ("dteday:week", 26),
-}
+TABLES = ["flights", "weather", "retail", "bikes"]
 OPTIONS = {"permutations": 99, "threads": 1}
 
 
@@ -98,29 +86,13 @@ def untouched(table, rows, splits):
     ]
 
 
-def later_periods(name):
-    """Each period against those before it, which are pooled anew every seventh."""
-    by, held = PERIODS[name]
-    (table,) = load([DATA / f"{name}.parquet"], ReadOptions(by=by), ThreadRunner(), watch=True).datasets
-    periods, alerts = list(table.periods.items()), []
-    for start in range(held, len(periods), 7):
-        past = [period.profile.watched for period in thinned(dict(periods[start - held : start])).values()]
-        baseline = pooled_watches(past)
-        for _, batch in periods[start : start + 7]:
-            alerts += sentences(watch_findings(baseline, batch.profile.watched, past, {}, 0.05))[:1]
-    return [name, f"{by}, {held}", f"{len(alerts)} of {len(periods) - held}", "; ".join(alerts)]
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000)
     parser.add_argument("--splits", type=int, default=40)
-    parser.add_argument("--gate", action="store_true")
-    parser.add_argument("--only", nargs="+", choices=PERIODS, default=list(PERIODS))
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=TABLES)
     options = parser.parse_args()
     tables = ((name, pd.read_parquet(DATA / f"{name}.parquet")) for name in options.only)
-    if options.gate:
-        return print_table(["table", "periods held", "alerts", "on"], map(later_periods, options.only))
     rows = (
         [
             name,
