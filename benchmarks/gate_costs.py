@@ -5,14 +5,13 @@ Run: python -m benchmarks.gate_costs [--before FOLDER] [--rows N]
 
 import argparse
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
 import pyarrow.parquet as pq
 
-from benchmarks.measure import DATA, MMDCLI, command_costs, hardware, print_table
+from benchmarks.measure import DATA, MMDCLI, command_costs, hardware, older_mmdcli, print_table
 from benchmarks.workloads import daily_pair
 
 COLUMNS, YEAR = 50, 365
@@ -31,7 +30,7 @@ def measure(versions, days, rows, folder):
         for _ in range(3):  # on a copy, since a second run is only a retry
             shutil.copy(saved, copy)
             nights += command_costs([*program, "test", copy, night, "--update"], rounds=1, cpu=True)
-        update = sorted(cost.seconds for cost in nights)[1]
+        update = median(cost.seconds for cost in nights)
         yield days, name, f"{built.seconds:.1f} s", f"{update:.1f} s", f"{saved.stat().st_size / 1e6:.1f} MB"
 
 
@@ -57,7 +56,7 @@ def main():
     options = parser.parse_args()
     versions = {"mmdcli": MMDCLI}
     if options.before:
-        versions["before"] = ["env", f"PYTHONPATH={options.before}", sys.executable, "-P", "-m", "mmdcli"]
+        versions["before"] = older_mmdcli(options.before)
     print(hardware())
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for days in options.days for row in measure(versions, days, options.rows, Path(folder)))

@@ -35,6 +35,11 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
+def older_mmdcli(folder):
+    """The command of the package that this folder holds."""
+    return ["env", f"PYTHONPATH={folder}", sys.executable, "-P", "-m", "mmdcli"]
+
+
 def command_costs(*commands, rounds=5, cpu=False):
     """Each command's median wall time, or CPU time, and largest peak memory.
 

@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 
 from benchmarks import peers
-from benchmarks.measure import DATA, MMDCLI, command_costs, hardware, print_table
+from benchmarks.measure import DATA, MMDCLI, command_costs, hardware, older_mmdcli, print_table
 from benchmarks.workloads import daily_pair, gaussian_pair, labelled_pair
 
 SAMPLES = DATA.parents[1] / "sample_data"
@@ -36,7 +36,7 @@ class Bench:
         """
         versions = [MMDCLI]
         if self.before and before:
-            versions.append(["env", f"PYTHONPATH={self.before}", sys.executable, "-P", "-m", "mmdcli"])
+            versions.append(older_mmdcli(self.before))
         ours = [[*version, "test", *arguments] for version in versions for arguments in tests]
         costs = command_costs(*ours, *others, rounds=max(1, round(rounds * self.rounds)), cpu=self.cpu)
         return [costs[i : i + len(tests)] for i in range(0, len(ours), len(tests))], costs[len(ours) :]

@@ -10,7 +10,7 @@ import numpy as np
 
 from mmdcli.stats.census import BETWEEN, Census
 from mmdcli.stats.frame import Array, Frame, Labels
-from mmdcli.stats.names import checksums
+from mmdcli.stats.labels import label_checksums
 from mmdcli.stats.summary import Summary
 from mmdcli.stats.watch import Distinct
 
@@ -72,9 +72,7 @@ def census_of(asked: Census, names: Any, frame: Frame) -> Census:
         totals = {name: float(own.sum(where=np.isfinite(own))) for name, own in values.items()}
     for name, labels in zip(schema.categorical, frame.labels, strict=True):
         if name not in asked.entity:
-            if "census" not in labels.derived:
-                labels.derived["census"] = np.append(checksums(labels.names), np.nan)
-            values[name] = labels.derived["census"][labels.codes]
+            values[name] = np.append(label_checksums(labels), np.nan)[labels.codes]
     # Row numbers stand for the names until it is known which few are kept.
     every = replace(asked, hashes=hashes.text_hashes(names), names=np.arange(len(frame)))
     every = replace(every, values=values, totals=totals).without(asked.entity).take(named)
@@ -83,10 +81,12 @@ def census_of(asked: Census, names: Any, frame: Frame) -> Census:
         return replace(census, names=np.array(arrow.take(names, census.names).to_pylist(), object))
 
     subtotals = []
-    for i, key in enumerate(asked.entity if asked.entity[1:] and every.totals and len(named) else ()):
-        part = pc.list_element(pc.split_pattern(names, BETWEEN), i)
-        own = replace(every, entity=(key,), hashes=hashes.text_hashes(part)[named])
-        subtotals.append(with_names(own.summed(), part))
+    if asked.entity[1:] and every.totals and len(named):
+        parts = pc.split_pattern(names, BETWEEN)
+        for i, key in enumerate(asked.entity):
+            part = pc.list_element(parts, i)
+            own = replace(every, entity=(key,), hashes=hashes.text_hashes(part)[named])
+            subtotals.append(with_names(own.summed(), part))
     kept = with_names(every.bounded(), names)
     blanks = {name: ~np.isfinite(own) for name, own in kept.values.items()}
     return replace(kept, blanks=blanks, subtotals=tuple(subtotals))

@@ -92,7 +92,7 @@ def _roll_call(now: Census, earlier: Sequence[Census]) -> dict[str, Odd]:
         return replace(census.take(looked_at & odd), largest=largest), int(looked_at.sum())
 
     def watched(census: Census, largest: int) -> Array:
-        return (census.hashes <= np.uint64(largest)) | np.isin(census.hashes, now.followed)
+        return (census.hashes <= np.uint64(largest)) | census.among(now.followed)
 
     repeated = np.r_[now.hashes[1:] == now.hashes[:-1], False]
     found = {"twice": among(now, watched(now, now.largest), repeated, now.largest)}
@@ -142,9 +142,7 @@ def _has_had_gaps(column: str, now: Census, earlier: Sequence[Census]) -> bool:
 
 
 def _turnover(before: Census, after: Census) -> float:
-    ours, theirs = (
-        own.hashes[own.hashes <= np.uint64(min(before.largest, after.largest))] for own in (before, after)
-    )
+    ours, theirs = before.sampled_alike(after)
     return max(len(np.setdiff1d(ours, theirs)), len(np.setdiff1d(theirs, ours))) / max(1, len(ours))
 
 

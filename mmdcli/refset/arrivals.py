@@ -197,8 +197,7 @@ def _shared_entities(a: Summary, b: Summary) -> float:
     """The share of the smaller one's entities that the other has. NaN where there is no census."""
     if not (a.profile.census and b.profile.census):
         return np.nan
-    largest = np.uint64(min(a.profile.census.largest, b.profile.census.largest))
-    return _held_share(*(own.hashes[own.hashes <= largest] for own in (a.profile.census, b.profile.census)))
+    return _held_share(*a.profile.census.sampled_alike(b.profile.census))
 
 
 def _held_share(a: Array, b: Array) -> float:

@@ -90,7 +90,7 @@ def restored_censuses(state: State | None, periods: int) -> list[Census | None]:
     if state is None:
         return [None] * periods
     names, spans = np.array(state["names"], object), pairwise([0, *state["ends"].tolist()])
-    by_key = [restored_censuses(own, periods) for own in state.get("subtotals", ())]
+    by_key = [restored_censuses(own, periods) for own in state["subtotals"]]
     return [
         own
         and Census(
@@ -99,7 +99,7 @@ def restored_censuses(state: State | None, periods: int) -> list[Census | None]:
             names=names[rows],
             values=dict(zip(own["columns"], own["values"], strict=True)),
             totals=own["totals"],
-            blanks={name: _unpacked(digits, len(rows)) for name, digits in own.get("blanks", {}).items()},
+            blanks={name: _unpacked(digits, len(rows)) for name, digits in own["blanks"].items()},
             subtotals=tuple(filter(None, (key[t] for key in by_key))),
             largest=own["largest"],
         )

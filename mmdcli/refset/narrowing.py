@@ -39,9 +39,7 @@ def narrowed(history: History, matching: Callable[[Frame], Array]) -> History:
     if entity and not complete:  # an entity's own numbers are the same under any filter
         held = [old.periods.index(name) for name in own.ledger.periods]
         readings = Readings.beside([readings, old.readings.where(is_own).take(held)])
-    ledger = replace(
-        own.ledger, readings=readings, excluded=old.excluded, accepted=old.accepted, holidays=old.holidays
-    )
+    ledger = replace(own.ledger, readings=readings, excluded=old.excluded, accepted=old.accepted)
     return replace(own, ledger=ledger)
 
 

@@ -55,6 +55,11 @@ class Census:
     def among(self, hashes: Array) -> Array:
         return np.isin(self.hashes, hashes)
 
+    def sampled_alike(self, other: "Census") -> tuple[Array, Array]:
+        """The hashes of each, as far as both have every entity."""
+        largest = np.uint64(min(self.largest, other.largest))
+        return self.hashes[self.hashes <= largest], other.hashes[other.hashes <= largest]
+
     def by(self, keys: tuple[str, ...]) -> "Census | None":
         return next((own for own in (self, *self.subtotals) if own.entity == keys), None)
 

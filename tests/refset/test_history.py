@@ -218,7 +218,9 @@ def test_too_few_or_too_many_periods_are_refused(count, keep, message):
 def roll(history, periods, keep=None):
     by_file = history.by == "file"
     arrived = (
-        files_arriving(history, periods, ()) if by_file else arrivals(history, periods, lambda times: {}, {})
+        files_arriving(history, periods, ())
+        if by_file
+        else arrivals(history, periods, lambda times, hashes: {}, {})
     )
     return with_arrivals(history, arrived, {}, keep, in_order=not by_file)
 

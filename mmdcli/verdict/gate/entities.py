@@ -6,7 +6,7 @@ from dataclasses import replace
 from mmdcli.findings import JOINT, REPEATS, ROWS, STALE, Finding, Segment
 from mmdcli.metrics.entities import is_summed, is_total
 from mmdcli.metrics.readings import Measure, measure_of
-from mmdcli.metrics.roster import NAMED
+from mmdcli.metrics.roster import LACKING, NAMED
 from mmdcli.verdict.gate.alerts import PeriodBands
 
 MOST = 0.5  # of the entities
@@ -18,9 +18,9 @@ def by_entities(findings: Sequence[Finding], stayed: Collection[Measure]) -> lis
     # Fewer changes than usual are each column's own matter. Only none at all is stale.
     findings = [one for one in findings if one.measure != "updated" or not one.observed]
     roster = {one.measure: one for one in findings if one.topic == "roster" and one.drift}
-    if lacking := [roster[kind] for kind in ("gone", "absent") if kind in roster]:
+    if lacking := [roster[kind] for kind in LACKING if kind in roster]:
         fullest = max(lacking, key=lambda one: round(one.observed or 0, 9))
-        findings = [one for one in findings if one is fullest or one.measure not in ("gone", "absent")]
+        findings = [one for one in findings if one is fullest or one.measure not in LACKING]
     stayed = stayed if roster else ()
     findings = [one for one in findings if not (one.segment and measure_of(one) in stayed)]
     columns = dict.fromkeys(one.columns[0] for one in findings if one.topic == "entity")

@@ -52,8 +52,9 @@ def effects_and_limits(bands: PeriodBands, schema: Schema) -> tuple[Array, Array
 def _findings(judged: JudgedPeriod, made: Forecast) -> list[Finding]:
     period, bands = judged.period, judged.bands
     readings = [*bands.alerts, *(replace(one, strength=NOTEWORTHY) for one in bands.firsts)]
-    rows, absent = bands.of(Measure("rows")), bands.readings.where(lambda m: m.kind == "absent").measures
+    rows = bands.of(Measure("rows"))
     if rows and rows.strength > 1 and rows.observed < rows.expected:  # a note then says who is missing
+        absent = (measure for measure in bands.readings.measures if measure.kind == "absent")
         quiet = (one for one in map(bands.of, absent) if one and one.observed and one.strength <= 1)
         readings += (replace(one, strength=NOTEWORTHY) for one in quiet)
     described = {
